@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 from pathspec import GitIgnoreSpec
+from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from skillchop.fs.paths import inside, parents
 
@@ -15,6 +17,24 @@ _COMMENT_AT_THE_END = re.compile(r"\s#(?:\s.*)?$")
 _QUOTED = re.compile(r"""^(!?)(["'])(.+)\2$""")
 _WINDOWS_SEPARATOR = re.compile(r"\\(?![\[\]#! ])")
 _NEVER = "/.git"  # Keeps the place of a line. Nothing of that name is ever asked about.
+# In pathspec's regular expressions: a `*` or a `**`, with what follows it up to the next one.
+_STAR_BEFORE_ANOTHER = re.compile(r"\[\^/\]\*((?:\[\^/\]|[^/])*?)(?=\[\^/\]\*)")
+_FOLDERS_BEFORE_OTHERS = re.compile(r"\(\?:(/?\.\+)(/?)\)\?(.*?)(?=\(\?:/\.\+\)\?)")
+
+
+class _QuickPattern(GitIgnoreSpecPattern):
+    """A pattern whose stars do not backtrack, where pathspec's take exponential time.
+
+    As in `fnmatch`, each star but the last settles for the first place where its sequel matches.
+    """
+
+    @classmethod
+    def pattern_to_regex(cls, pattern: Any) -> tuple[Any, bool | None]:
+        regex, include = super().pattern_to_regex(pattern)
+        if regex:
+            regex = _STAR_BEFORE_ANOTHER.sub(r"(?>[^/]*?\1)", regex)
+            regex = _FOLDERS_BEFORE_OTHERS.sub(r"(?>(?:\1?\2)??\3(?=/))", regex)
+        return regex, include
 
 
 class GitIgnores:
@@ -36,7 +56,7 @@ class GitIgnores:
     def _rules_in(self, folder: str) -> GitIgnoreSpec | None:
         if folder not in self._rules:
             patterns = _patterns_in(f"{self._root}/{folder}")
-            self._rules[folder] = GitIgnoreSpec.from_lines(patterns) if patterns else None
+            self._rules[folder] = compiled(patterns) if patterns else None
         return self._rules[folder]
 
     @cached_property
@@ -46,7 +66,7 @@ class GitIgnores:
         for folder in self._root.parents:
             prefix = f"{self._root.relative_to(folder).as_posix()}/"
             lines = [line for line in _patterns_in(folder) if not _ignores_alone(line, prefix)]
-            rules.append((prefix, GitIgnoreSpec.from_lines(lines)))
+            rules.append((prefix, compiled(tuple(lines))))
             if (folder / ".git").exists():
                 return rules
         return []
@@ -97,12 +117,18 @@ def as_meant(lines: Iterable[str]) -> Iterator[str]:
             yield meant
 
 
+@cache
+def compiled(lines: tuple[str, ...]) -> GitIgnoreSpec:
+    """Return what matches paths against these lines of gitignore patterns."""
+    return GitIgnoreSpec.from_lines(lines, _QuickPattern, backend="simple")
+
+
 def _ignores_alone(line: str, path: str) -> bool:
-    return _compiled((line,)).match_file(path)
+    return compiled((line,)).match_file(path)
 
 
 def _matching(lines: tuple[str, ...], path: str | None) -> list[int]:
-    index = _compiled(lines).check_file(path).index if path else None
+    index = compiled(lines).check_file(path).index if path else None
     return [] if index is None else [index]
 
 
@@ -118,11 +144,6 @@ def _valid(lines: Iterable[str]) -> tuple[str, ...]:
     patterns = []
     for line in lines:
         with suppress(ValueError, re.error):
-            if _compiled((line,)):
+            if compiled((line,)):
                 patterns.append(line)
     return tuple(patterns)
-
-
-@cache
-def _compiled(lines: tuple[str, ...]) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines(lines)
