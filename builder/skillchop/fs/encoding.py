@@ -1,0 +1,41 @@
+"""Keep file names in UTF-8, as git, bundles and hosts have them, whatever the locale says.
+
+Python reads and writes names in the locale's encoding, unless it was started in UTF-8 mode.
+"""
+
+import os
+import sys
+
+from skillchop.errors import SkillchopError
+
+_NAMES_ARE_UTF8 = sys.getfilesystemencoding() == "utf-8"
+
+
+def restart_in_utf8_mode() -> None:
+    """Replace this process with the same command in UTF-8 mode, if its names are not UTF-8."""
+    if _NAMES_ARE_UTF8:
+        return
+    # Workers inherit the variable. The terminal keeps its own encoding.
+    environment = {"PYTHONIOENCODING": sys.getfilesystemencoding(), **os.environ, "PYTHONUTF8": "1"}
+    arguments = map(_in_utf8, sys.orig_argv[1:])
+    os.execve(sys.executable, [sys.executable, "-X", "utf8", *arguments], environment)
+
+
+def require_readable_name(name: str) -> None:
+    """Refuse a file name that this process has garbled. A library cannot restart its caller."""
+    if not _NAMES_ARE_UTF8 and not name.isascii():
+        message = (
+            f"the file name `{os.fsencode(name).decode(errors='replace')}` is not ASCII, and "
+            f"Python reads names as {sys.getfilesystemencoding()} under this locale"
+        )
+        hint = "set PYTHONUTF8=1, or use a UTF-8 locale"
+        raise SkillchopError("unavailable", message, hint=hint, resolution="recover")
+
+
+def _in_utf8(argument: str) -> bytes:
+    """Return text that was typed in the locale's encoding as UTF-8. A path stays as it is."""
+    typed = os.fsencode(argument)
+    is_utf8 = typed.decode(errors="ignore").encode() == typed
+    if is_utf8 or os.path.lexists(typed):
+        return typed
+    return argument.encode(errors="surrogateescape")
