@@ -17,8 +17,8 @@ def restart_in_utf8_mode() -> None:
         return
     # Workers inherit the variable. The terminal keeps its own encoding.
     environment = {"PYTHONIOENCODING": sys.getfilesystemencoding(), **os.environ, "PYTHONUTF8": "1"}
-    arguments = map(_in_utf8, sys.orig_argv[1:])
-    os.execve(sys.executable, [sys.executable, "-X", "utf8", *arguments], environment)
+    command = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
+    os.execve(sys.executable, list(map(_in_utf8, command)), environment)
 
 
 def require_readable_name(name: str) -> None:
