@@ -106,7 +106,8 @@ def test_our_schema_refuses_a_result_that_axi_refuses(fault):
 
 
 def test_help_loads_no_heavy_library():
-    probe = "import sys, skillchop.cli; print(*sys.modules)"
+    probe = "import sys, skillchop.cli as cli; [*cli.skillchop.commands.values()]; "
+    probe += "print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", probe], capture_output=True, text=True, check=True
     )

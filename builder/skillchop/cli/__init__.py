@@ -1,93 +1,76 @@
 """The command line: each command parses its arguments, calls the library and prints.
 
 Start with `command.py`. A new command is listed in `_SECTIONS`. Shared options are in `options/`,
-and longer reports are worded in `output/`. Commands import the library only when they run, so
-that `--help` stays fast.
+and longer reports are worded in `output/`. Only the module of the command that runs is imported,
+and it imports the library only when it runs, so that every command starts quickly.
 """
 
 import atexit
 import gc
 import io
 import sys
+from collections import UserDict
 from collections.abc import Sequence
-from typing import NoReturn
+from importlib import import_module
+from typing import Any, NoReturn
 
 import click
 
 from skillchop import __version__
-from skillchop.cli import (
-    audit,
-    build,
-    catalog,
-    check,
-    completion,
-    diff,
-    imports,
-    install,
-    key,
-    mcp,
-    outdated,
-    read,
-    release,
-    run,
-    show,
-    status,
-    trust,
-    verify,
-)
 from skillchop.cli.command import run_command_line
+from skillchop.fs.encoding import restart_in_utf8_mode
 
-_SECTIONS: dict[str, tuple[click.Command, ...]] = {
+# The commands of each section of the help, as MODULE.FUNCTION.
+_SECTIONS = {
     "Publish a catalog": (
-        build.init,
-        build.validate,
-        build.build,
-        verify.verify,
-        build.serve,
-        imports.import_,
-        key.key,
-        release.release,
-        release.yank,
+        "build.init build.validate build.build verify.verify build.serve imports.import_ key.key "
+        "release.release release.yank"
     ),
-    "Read a catalog": (catalog.catalog, read.list_, show.show, read.search, diff.diff, mcp.mcp),
+    "Read a catalog": "catalog.catalog read.list_ show.show read.search diff.diff mcp.mcp",
     "Use its skills": (
-        install.install,
-        install.update,
-        install.sync,
-        status.status,
-        status.enable,
-        status.disable,
-        install.uninstall,
-        trust.trust,
-        outdated.outdated,
-        audit.audit,
+        "install.install install.update install.sync status.status status.enable status.disable "
+        "install.uninstall trust.trust outdated.outdated audit.audit"
     ),
-    "Use its tools": (check.check, run.approve, run.run, run.runs),
-    "Set up a shell": (completion.completion,),
+    "Use its tools": "check.check run.approve run.run run.runs",
+    "Set up a shell": "completion.completion",
 }
+
+
+class _Commands(UserDict[str, Any]):
+    """Commands by name, each of which is imported when it is looked up."""
+
+    def __init__(self, *sections: str) -> None:
+        places = (place.split(".") for section in sections for place in section.split())
+        super().__init__({function.rstrip("_"): (module, function) for module, function in places})
+
+    def __getitem__(self, name: str) -> Any:
+        module, function = self.data[name]
+        return getattr(import_module(f"{__name__}.{module}"), function)
 
 
 class _SectionedGroup(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, commands in _SECTIONS.items():
+        for title, section in _SECTIONS.items():
+            commands = _Commands(section)
             with formatter.section(title):
-                formatter.write_dl([(str(c.name), c.get_short_help_str(66)) for c in commands])
+                formatter.write_dl([(n, commands[n].get_short_help_str(66)) for n in commands])
 
 
-@click.group(cls=_SectionedGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_SectionedGroup,
+    commands=_Commands(*_SECTIONS.values()),
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, message="skillchop %(version)s")
 def skillchop() -> None:
     """Publish and install signed, bilingual catalogs of agent skills."""
 
 
-for _commands in _SECTIONS.values():
-    for _command in _commands:
-        skillchop.add_command(_command)
-
-
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run the command line, and exit with its status."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        restart_in_utf8_mode()
+        arguments = sys.argv[1:]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A terminal that cannot show Chinese.
     gc.set_threshold(100_000)  # Imports and plans make many objects, and few cycles.
