@@ -101,6 +101,12 @@ def encoded(text):
         json.dumps(f"a\n{encoded(TOKEN)}"),
         base64.encodebytes(f"{'padding ' * 5}{TOKEN}".encode()).decode(),
         f"key: {encoded(KEY)}",
+        f"token = {TOKEN.encode().hex()}",
+        f"0x{AWS_KEY.encode().hex().upper()}",
+        f"id3{TOKEN.encode().hex()}",
+        f"Bearer {TOKEN}\n".encode().hex("\n", -30),  # As `xxd -p` writes it.
+        TOKEN.encode().hex(" "),
+        KEY.encode().hex(),
         f"redis://:{PASSWORD}@cache:6379",
         f"mongodb+srv://app:{PASSWORD}%40@cluster.example/",
         f"mysql:\\/\\/root:{PASSWORD}@localhost",
@@ -142,6 +148,29 @@ def test_a_placeholder_is_no_password(password):
 
 
 @pytest.mark.parametrize(
+    "form",
+    [
+        "ftp://lab:{password}@{server}/data",
+        "mysql://lab:{password}@{server}:3306",
+        "lab:{password}@tcp({server}:3306)/x",
+        "Server={server};Uid=lab;Password={password};",
+        "jdbc:postgresql://{server}/x?password={password}",
+    ],
+)
+def test_a_weak_password_counts_if_its_server_is_a_real_one(form):
+    def is_found(password, server):
+        return bool(secrets_in(form.format(password=password, server=server).encode()))
+
+    for password in ("k7x2", "sunshine", "BlueHorse", "880214", "meic_lab"):
+        for server in ("data.airlab.edu.cn", "10.20.0.7"):
+            assert is_found(password, server), (password, server)
+        for server in ("db", "localhost", "127.0.0.1", "db.example.org", "myserver.corp.com"):
+            assert not is_found(password, server), (password, server)
+    for password in ("pass", "PAT", "$PW", "***", "密码", "guest", "x-oauth-basic", "{pw}"):
+        assert not is_found(password, "data.airlab.edu.cn"), password
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "task-" + "0f9a7c3e" * 4,
@@ -152,6 +181,8 @@ def test_a_placeholder_is_no_password(password):
         "connect(host=name, password=vault.read2(name))",
         "https://registry.example:8443/@scope/pkg@1.2.3",
         "docker://ghcr.example/a:1.2.3-RC1@sha256:0a",
+        "https://airlab.org:8443?to=me@airlab.org",
+        "sha256:" + "0f9a7c3e" * 8,
         encoded("ordinary words, and no more than that"),
     ],
 )
