@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import shutil
+import tracemalloc
 import zipfile
 
 import pytest
@@ -150,11 +151,11 @@ def test_a_rebuild_packs_only_what_changed_or_was_damaged(market, home, monkeypa
     market.tarball("b").write_bytes(b"damaged")
     packed = []
 
-    def noting(plugins, read_bundle):
-        packed.extend(plugin.name for plugin in plugins)
-        return tarball.tarballs_of(plugins, read_bundle)
+    def noting(plugin, read_bundle):
+        packed.append(plugin.name)
+        return tarball.tarball_of(plugin, read_bundle)
 
-    monkeypatch.setattr(building, "tarballs_of", noting)
+    monkeypatch.setattr(building, "tarball_of", noting)
     market.build()
     assert packed == ["a", "b"]
     warm = marketplace_files(market.site)
@@ -162,6 +163,31 @@ def test_a_rebuild_packs_only_what_changed_or_was_damaged(market, home, monkeypa
     shutil.rmtree(home / "skillchop/cache")
     market.build()
     assert marketplace_files(market.site) == warm
+
+
+def test_packing_holds_one_plugin_at_a_time(market, monkeypatch):
+    size, held = 2**20, []
+    for name in "abcd":
+        market.skill(name, files={"data.bin": bytes(size)})
+    pairs = [{"id": f"{a}-{b}", "title": "T", "members": [a, b]} for a, b in ("ab", "cd")]
+    collections = [pair | {"description": "D"} for pair in pairs]
+    market.write(
+        "catalog/collections.yaml", json.dumps({"schema_version": 1, "collections": collections})
+    )
+
+    def noting(plugin, read_bundle):
+        tracemalloc.start(8)
+        held.append(tracemalloc.take_snapshot().filter_traces([in_the_marketplace]))
+        return tarball.tarball_of(plugin, read_bundle)
+
+    in_the_marketplace = tracemalloc.Filter(True, "*/skillchop/marketplace/*", all_frames=True)
+    monkeypatch.setattr(building, "tarball_of", noting)
+    try:
+        market.build()
+    finally:
+        tracemalloc.stop()
+    assert len(held) == 6
+    assert max(sum(trace.size for trace in snapshot.traces) for snapshot in held) < size
 
 
 def test_turning_it_off_leaves_nothing(market):

@@ -17,7 +17,7 @@ from skillchop.diagnostics import Diagnostic, Location, warning
 from skillchop.jobs.pool import JobPool
 from skillchop.marketplace.listings import listings_of
 from skillchop.marketplace.plugins import FORMAT, Plugin, PluginList, offer_of
-from skillchop.marketplace.tarball import integrity_of, tarballs_of
+from skillchop.marketplace.tarball import integrity_of, tarball_of
 from skillchop.model.marketplace import MARKETPLACE_EXTENSION, Marketplace
 from skillchop.model.records import IndexRoot, Record
 from skillchop.model.releases import Download
@@ -91,14 +91,19 @@ def _add_tarballs(
         if path in known and staging.carry_over({path: known[path].digest}):
             packed[path] = known[path]
     changed = [plugin for plugin in plugins if plugin.tarball not in packed]
-    for plugin, data in tarballs_of(changed, partial(_read_bundle, staging)):
-        digests = staging.add({plugin.tarball: data})
-        packed[plugin.tarball] = _Packed(digests[plugin.tarball], integrity_of(data), len(data))
+    packed |= {plugin.tarball: _add_tarball(plugin, staging) for plugin in changed}
     if cache and changed:
         cache.store(key, packed)
         cache.prune()
     _log.debug("packed %d of %d plugins", len(changed), len(plugins))
     return packed
+
+
+def _add_tarball(plugin: Plugin, staging: StagingDir) -> _Packed:
+    """A tarball may be large, so it leaves memory before the next one is made."""
+    data = tarball_of(plugin, partial(_read_bundle, staging))
+    digests = staging.add({plugin.tarball: data})
+    return _Packed(digests[plugin.tarball], integrity_of(data), len(data))
 
 
 def _read_bundle(staging: StagingDir, bundle: Download) -> bytes:

@@ -3,8 +3,7 @@
 import base64
 import hashlib
 import tarfile
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from skillchop.bundle import archive
 from skillchop.formats import json
@@ -15,33 +14,9 @@ _MODIFIED_AT = 499162500  # The fixed time that `npm pack` gives every file.
 _END_OF_ARCHIVE = bytes(2 * tarfile.BLOCKSIZE)
 
 
-def tarballs_of(
-    plugins: Sequence[Plugin], read_bundle: ReadBundle
-) -> Iterator[tuple[Plugin, bytes]]:
-    """Yield each plugin with its tarball: two manifests, and each bundle unpacked in `skills/`."""
-    uses = Counter(skill for plugin in plugins for skill in plugin.bundles)
-    unpacked: dict[str, list[bytes]] = {}  # The members of each skill that is needed again.
-
-    def tar_of(plugin: Plugin) -> bytes:
-        """Join the parts only once, since a plugin may be large."""
-        manifest = {"name": plugin.name, "version": plugin.version}
-        described = manifest | {"description": plugin.description}
-        parts = [
-            *_member("package.json", json.encode(manifest)),
-            *_member(".claude-plugin/plugin.json", json.encode(described)),
-        ]
-        for skill, bundle in plugin.bundles.items():
-            members = unpacked.pop(skill, None)
-            if members is None:
-                members = _members_of(skill, archive.read(read_bundle(bundle), bundle.url))
-            uses[skill] -= 1
-            if uses[skill]:
-                unpacked[skill] = members
-            parts += members
-        return b"".join([*parts, _END_OF_ARCHIVE])
-
-    for plugin in plugins:
-        yield plugin, as_gzip(tar_of(plugin))
+def tarball_of(plugin: Plugin, read_bundle: ReadBundle) -> bytes:
+    """Return a plugin's tarball: two manifests, and each bundle unpacked in `skills/`."""
+    return as_gzip(b"".join(_tar_parts(plugin, read_bundle)))
 
 
 def integrity_of(tarball: bytes) -> str:
@@ -49,11 +24,19 @@ def integrity_of(tarball: bytes) -> str:
     return "sha512-" + base64.b64encode(hashlib.sha512(tarball).digest()).decode()
 
 
-def _members_of(skill: str, bundle: archive.Archive) -> list[bytes]:
-    parts = []
+def _tar_parts(plugin: Plugin, read_bundle: ReadBundle) -> Iterator[bytes]:
+    manifest = {"name": plugin.name, "version": plugin.version}
+    yield from _member("package.json", json.encode(manifest))
+    described = manifest | {"description": plugin.description}
+    yield from _member(".claude-plugin/plugin.json", json.encode(described))
+    for skill, bundle in plugin.bundles.items():
+        yield from _members_of(skill, archive.read(read_bundle(bundle), bundle.url))
+    yield _END_OF_ARCHIVE
+
+
+def _members_of(skill: str, bundle: archive.Archive) -> Iterator[bytes]:
     for name, data in bundle.files.items():
-        parts += _member(f"skills/{skill}/{name}", data, executable=name in bundle.executables)
-    return parts
+        yield from _member(f"skills/{skill}/{name}", data, executable=name in bundle.executables)
 
 
 def _member(path: str, data: bytes, *, executable: bool = False) -> list[bytes]:

@@ -13,7 +13,7 @@ from skillchop.diagnostics import Diagnostic, Location, error
 from skillchop.fs.files import digest_of
 from skillchop.marketplace.listings import listings_of
 from skillchop.marketplace.plugins import FORMAT, offer_of
-from skillchop.marketplace.tarball import integrity_of, tarballs_of
+from skillchop.marketplace.tarball import integrity_of, tarball_of
 from skillchop.model import layout
 from skillchop.model.marketplace import MARKETPLACE_EXTENSION, Marketplace
 from skillchop.model.records import IndexRoot, Record
@@ -38,7 +38,8 @@ def check_marketplace(
     """Return the number of plugins, and the problems. The bundles must have been verified."""
     plugins = offer_of(records, reader.collections, reader.bundle).plugins
     expected, integrities = {}, {}
-    for plugin, data in tarballs_of(plugins, reader.bundle):
+    for plugin in plugins:
+        data = tarball_of(plugin, reader.bundle)
         expected[plugin.tarball], integrities[plugin.tarball] = digest_of(data), integrity_of(data)
     listings = listings_of(marketplace, reader.root, plugins, integrities)
     expected |= {path: digest_of(data) for path, data in listings.items()}
