@@ -239,7 +239,7 @@ def test_a_static_file_clashes_only_with_a_marketplace(market, path):
 
 
 def with_a_hook(real):
-    return lambda skill, bundle: real(skill, bundle) + tarball._member("hooks/hooks.json", b"{}")
+    return lambda skill, bundle: [*real(skill, bundle), *tarball._member("hooks/hooks.json", b"{}")]
 
 
 def with_changed_files(real):
