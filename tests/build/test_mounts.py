@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from skillchop.install import apply, journal
+from skillchop.install import apply, folders, journal
 from support import tree
 
 MOUNTS = {
@@ -119,8 +119,8 @@ def test_a_disable_that_is_killed_at_any_step_loses_nothing(
 
     shutil.rmtree(home / "skillchop/cache", ignore_errors=True)
     with monkeypatch.context() as patch:
-        for name in ("move", "_copy_data", "_delete"):
-            patch.setattr(journal, name, watched(getattr(journal, name)))
+        for module, name in ((journal, "move"), (folders, "_copy_data"), (journal, "delete")):
+            patch.setattr(module, name, watched(getattr(module, name)))
         cli("disable", "a").ok()
     places = set()
     for step in steps:

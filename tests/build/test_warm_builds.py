@@ -3,11 +3,15 @@
 import os
 import random
 import shutil
+import time
 from pathlib import Path
 
 import pytest
 
-from skillchop.build import output
+from skillchop.build import last_site, output
+from skillchop.build.pipeline import build_from
+from skillchop.build.workspace import load_workspace
+from skillchop.errors import SkillchopError
 from skillchop.jobs.pool import JobPool
 from support import Sources, tree
 
@@ -16,7 +20,7 @@ MIT = "Permission is hereby granted, free of charge, to any person obtaining a c
 
 
 @pytest.fixture(autouse=True)
-def _hash_even_a_small_site_in_a_worker(monkeypatch):
+def _list_even_a_small_site_in_a_worker(monkeypatch):
     monkeypatch.setattr(output, "_WORTH_A_WORKER", 0)
 
 
@@ -110,12 +114,55 @@ def test_after_any_edits_releases_and_imports(sources, cli, tmp_path, monkeypatc
         assert tree(sources.site) == tree(tmp_path / f"cold-{number}"), change
 
 
-def test_digests_from_before_another_build_are_not_used(sources):
+def test_a_listing_from_before_another_build_is_not_used(sources, monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1")
     sources.skill("a")
     sources.build()
-    with JobPool() as pool:
-        last = output.LastSite(sources.site, pool)
-        assert "en/skills/a/index.html" in last.hashed()
-        sources.skill("a", "Edited.\n")
+    expected = tree(sources.site)
+    with JobPool(sources.root) as pool:
+        waiting, workspace = output.Output(sources.site, pool), load_workspace(sources.root, pool)
+        sources.skill("b")
         sources.build()
-        assert last.hashed() == {}
+        build_from(workspace, waiting, pool, preview=False)
+    assert tree(sources.site) == expected
+
+
+def test_a_file_that_arrives_during_a_build_is_not_replaced(sources):
+    sources.skill("a")
+    sources.build()
+    mine = sources.site / "notes.txt"
+
+    def build():
+        with JobPool() as pool, output.Output(sources.site, pool).replacing() as staging:
+            staging.add({"notes.txt": b"the build's"})
+            mine.write_text("mine")
+
+    with pytest.raises(SkillchopError, match=r"notes\.txt was not written by skillchop"):
+        build()
+    assert mine.read_text() == "mine"
+
+
+def test_a_build_hashes_only_the_files_that_were_touched(sources, monkeypatch):
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "1")
+    sources.skill("a")
+    sources.build()
+    time.sleep(0.05)  # A tick of the disk's clock, after which a build can trust what it hashes.
+    sources.build()
+    expected, page = tree(sources.site), sources.site / "en/skills/a/index.html"
+    times = page.stat()
+    page.write_bytes(page.read_bytes().swapcase())
+    os.utime(page, ns=(times.st_atime_ns, times.st_mtime_ns))
+    hashed = []
+    monkeypatch.setattr(last_site, "digest_of_file", hashed.append)
+    sources.build()
+    assert (set(hashed), tree(sources.site)) == ({str(page)}, expected)
+
+
+def test_an_edit_leaves_the_times_of_the_files_that_stay_the_same(sources):
+    sources.skill("a", "See r.md.", files={"r.md": "# R"})
+    sources.build()
+    page = sources.site / "en/skills/a/r/index.html"
+    written = page.stat().st_mtime_ns
+    sources.skill("a", "See r.md again.")
+    sources.build()
+    assert page.stat().st_mtime_ns == written

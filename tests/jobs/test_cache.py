@@ -14,16 +14,26 @@ from pathlib import Path
 import pytest
 
 import skillchop
+from skillchop.diagnostics import counted
 from skillchop.jobs.pool import JobPool
 from support import Sources, tree
 
 
 def test_each_stage_logs_its_hits_and_misses(home, tmp_path, caplog):
+    jobs = [partial(counted, number, "skill") for number in (1, 2)]
     with caplog.at_level(logging.DEBUG, "skillchop.jobs"), JobPool(tmp_path) as pool:
         pool.use_cache("lab", b"secret")
-        assert pool.run("sizes", [partial(abs, -1)]) == [1]
-        assert pool.run("sizes", [partial(abs, -1), partial(abs, -2)]) == [1, 2]
-    assert caplog.messages[-1] == "stage sizes: 1 cache hits, 1 misses"
+        assert pool.run("counts", jobs[:1]) == ["1 skill"]
+        assert pool.run("counts", jobs) == ["1 skill", "2 skills"]
+    assert caplog.messages[-1] == "stage counts: 1 cache hits, 1 misses"
+
+
+@pytest.mark.parametrize(("number", "noun"), [(2**70, "skill"), (1, "\udcff")])
+def test_what_the_cache_cannot_hold_is_computed_again(home, tmp_path, number, noun):
+    with JobPool(tmp_path) as pool:
+        pool.use_cache("lab", b"secret")
+        for _ in range(2):
+            assert pool.run("counts", [partial(counted, number, noun)]) == [counted(number, noun)]
 
 
 def test_keys_follow_the_builders_bytes_and_not_its_place_or_times(tmp_path):
@@ -104,7 +114,7 @@ def test_a_signing_build_uses_nothing_that_was_written_without_the_key(built, mo
     [theirs] = cache_folder().iterdir()
     assert misses_of(built, "build")["skills"] == 2
     [ours] = set(cache_folder().iterdir()) - {theirs}
-    assert set(os.listdir(theirs / "skills")) == set(os.listdir(ours / "skills"))
+    assert (theirs / "skills").stat().st_size == (ours / "skills").stat().st_size
     shutil.copytree(theirs, ours, dirs_exist_ok=True)
     assert misses_of(built, "build")["skills"] == 2
 
@@ -138,7 +148,7 @@ def with_a_link(entry, entries, outside):
 
 
 def with_a_linked_folder(entry, entries, outside):
-    if not entry.parent.is_symlink():
+    if not any(folder.is_symlink() for folder in entry.parents):
         shutil.rmtree(entry.parent)
         entry.parent.symlink_to(outside)
 
@@ -146,13 +156,16 @@ def with_a_linked_folder(entry, entries, outside):
 @pytest.mark.parametrize(
     "forge", [with_code, with_another_entry, with_other_text, with_a_link, with_a_linked_folder]
 )
-def test_a_forged_entry_runs_nothing_and_is_not_signed(built, tmp_path, forge):
+@pytest.mark.parametrize("only_attachments", [False, True])
+def test_a_forged_entry_runs_nothing_and_is_not_signed(built, tmp_path, forge, only_attachments):
     expected, outside = tree(built.site), tmp_path / "outside"
     outside.mkdir()
     (outside / "kept").write_bytes(b"mine")
-    entries = {path: path.read_bytes() for path in cache_folder().glob("*/*/*")}
+    files = sorted(path for path in cache_folder().rglob("*") if path.is_file())
+    entries = {path: path.read_bytes() for path in files}
     for entry in entries:
-        forge(entry, entries, outside)
+        if entry.parent.suffix or not only_attachments:
+            forge(entry, entries, outside)
     shutil.rmtree(built.root / "dist")
     assert misses_of(built, "build")["pages"]
     assert tree(built.site) == expected

@@ -36,8 +36,8 @@ def test_a_build_gives_its_key_to_no_worker_and_no_cache(sources, monkeypatch):
     assert sources.build() == key["signer"]
 
     cache = tree(Path(os.environ["SKILLCHOP_HOME"], "cache"))
-    assert any(b"skillchop.build.bundles" in job for job in jobs)
-    assert any("/bundles/" in path for path in cache)
+    assert any(b"skillchop.bundle.pack" in job for job in jobs)
+    assert any(path.endswith("/bundles") for path in cache)
     secret = pem.splitlines()[1].encode()  # This line holds the start of the private number.
     for data in (*jobs, *cache.values(), repr(environments).encode()):
         assert secret not in data

@@ -24,6 +24,19 @@ def test_a_large_result_survives_ctrl_z(monkeypatch):
     assert len(result.result()) == 2**27
 
 
+def test_a_batch_blames_only_the_job_whose_document_takes_too_long():
+    slow = "from skillchop.jobs import worker; import time\n"
+    slow += "worker._HURRIED_SECONDS = worker.limits.DOCUMENT_SECONDS = 1\n"
+    slow += "with worker.deadline('slow.md'): time.sleep(60)"
+    worker = Worker()
+    jobs = [partial(abs, -1), partial(exec, slow, {}), partial(abs, -3)]
+    first, second, third = worker.attempt_each(jobs)
+    worker.stop()
+    assert (first, third) == (1, 3)
+    [problem] = second.diagnostics
+    assert (problem.code, problem.at.path) == ("limit.document-time", "slow.md")
+
+
 def test_a_job_that_waits_behind_one_that_ends_the_worker_still_runs():
     worker = Worker()
     process = worker.start()

@@ -1,5 +1,6 @@
 """Add each skill's bundle to a site. Workers prepare its files, and this process signs them."""
 
+import logging
 from functools import partial
 from posixpath import normpath
 
@@ -10,15 +11,17 @@ from skillchop.build.workspace import Workspace
 from skillchop.bundle.instructions import Guide
 from skillchop.bundle.pack import BundleSpec, sign_and_pack, unsigned_files
 from skillchop.bundle.provenance import Provenance
+from skillchop.errors import InvalidSource
 from skillchop.fs.files import digest_of
 from skillchop.index import versions
 from skillchop.index.records import source_of
-from skillchop.jobs.pool import JobPool, results_of
+from skillchop.jobs.pool import JobPool
 from skillchop.model import layout
 from skillchop.model.releases import Download, label_of
 from skillchop.model.sources import Settings
 from skillchop.releases.keys import Signing
-from skillchop.trust import PublicKey
+
+_log = logging.getLogger(__name__)
 
 
 def add_bundles(
@@ -34,19 +37,28 @@ def add_bundles(
         else:
             specs[name] = bundle_spec(state, workspace.catalog.settings, preview=signing.preview)
 
-    def sign_and_add(prepared: tuple[str, dict[str, bytes]]) -> Download:
-        name, unsigned = prepared
-        data = sign_and_pack(specs[name], unsigned, signing.key)
-        download = download_of(specs[name], data, signing.key.public.signer)
+    cache = pool.cache_of("bundles")
+    lacking = []
+    for name, spec in specs.items():
+        key = cache.key_of((spec, signing.key.public))
+        download = cache.get(key, Download)
+        if download and staging.carry_over({download.url: download.digest}):
+            downloads[name] = download
+        else:
+            lacking.append((key, spec))
+    jobs = [partial(unsigned_files, spec, signing.key.public) for _, spec in lacking]
+    for place, unsigned in pool.as_finished("bundles", jobs):
+        if isinstance(unsigned, InvalidSource):
+            raise unsigned
+        key, spec = lacking[place]
+        data = sign_and_pack(spec, unsigned, signing.key)
+        download = download_of(spec, data, signing.key.public.signer)
+        downloads[spec.provenance.name] = download
         staging.add({download.url: data})
-        return download
-
-    def carry_over(download: Download) -> bool:
-        return staging.carry_over({download.url: download.digest})
-
-    jobs = [partial(_prepare, spec, signing.key.public) for spec in specs.values()]
-    packed = results_of(pool.attempt("bundles", jobs, keep=sign_and_add, is_valid=carry_over))
-    return downloads | dict(zip(specs, packed, strict=True))
+        cache.store(key, download)
+    cache.save()
+    _log.debug("packed %d of %d bundles", len(lacking), len(specs))
+    return {name: downloads[name] for name in workspace.states}
 
 
 def bundle_spec(state: SkillState, settings: Settings, *, preview: bool) -> BundleSpec:
@@ -77,7 +89,3 @@ def download_of(spec: BundleSpec, data: bytes, signer: str) -> Download:
     digest = digest_of(data)
     label = label_of(spec.provenance.version, spec.content.fingerprint)
     return Download(layout.bundle(spec.provenance.name, label, digest), digest, len(data), signer)
-
-
-def _prepare(spec: BundleSpec, key: PublicKey) -> tuple[str, dict[str, bytes]]:
-    return spec.provenance.name, unsigned_files(spec, key)

@@ -2,17 +2,14 @@
 
 import os
 import re
-import stat
-from collections.abc import Collection, Iterable
-from contextlib import suppress
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from skillchop.fs.files import digest_of, is_link
+from skillchop.fs.files import is_link
 from skillchop.fs.litter import is_litter
+from skillchop.fs.stamps import Stamp, stamp_of
 
-Hashed = tuple[str, int]
-"""The digest and the size of a file."""
 INNER_WORK_FOLDER = ".skillchop-build"
 """Where a build stages its files if no rename reaches the site from outside."""
 # What systems keep at the top of a disk. Some of these only an administrator may open.
@@ -33,10 +30,7 @@ class Inventory:
 
 
 def take_inventory(folder: Path, own: Collection[str]) -> Inventory:
-    """List `folder`, in which the site's `own` files never count as litter.
-
-    Unlike `files.walk`, this makes no `stat` call for each file.
-    """
+    """List `folder`, in which the site's `own` files never count as litter."""
     inventory = Inventory()
     pending = [(str(folder), "")] if folder.exists() else []
     while pending:
@@ -55,16 +49,12 @@ def take_inventory(folder: Path, own: Collection[str]) -> Inventory:
     return inventory
 
 
-def hash_files(folder: str, paths: Iterable[str]) -> dict[str, Hashed]:
-    """Return the digest and size of each of these files that is a plain file and can be read."""
-    hashed = {}
-    for path in paths:
-        with suppress(OSError, ValueError):
-            if stat.S_ISREG(os.lstat(file := f"{folder}/{path}").st_mode):
-                with open(file, "rb", buffering=0) as stream:
-                    data = stream.read()
-                hashed[path] = digest_of(data), len(data)
-    return hashed
+def take_stamps(folder: Path, own: Collection[str]) -> tuple[dict[str, Stamp], set[str]]:
+    """Return the stamp of each plain file that is not litter, and the paths that are irregular."""
+    inventory = take_inventory(folder, own)
+    top = str(folder)
+    stamps = {path: stamp_of(os.lstat(f"{top}/{path}")) for path in inventory.files}
+    return stamps, inventory.irregular
 
 
 def _is_litter(path: str, name: str, own: Collection[str]) -> bool:

@@ -83,18 +83,17 @@ def _add_tarballs(
     copies bytes, which costs less here than sending them from a worker would.
     """
     cache = pool.cache_of("plugins")
-    key = cache.key_of(FORMAT) if cache else ""
-    cached = cache.get(key) if cache else ()
-    known: dict[str, _Packed] = cached[0] if cached else {}
+    key = cache.key_of(FORMAT)
+    known = cache.get(key, dict[str, _Packed]) or {}
     packed: dict[str, _Packed] = {}
     for path in (plugin.tarball for plugin in plugins):
         if path in known and staging.carry_over({path: known[path].digest}):
             packed[path] = known[path]
     changed = [plugin for plugin in plugins if plugin.tarball not in packed]
     packed |= {plugin.tarball: _add_tarball(plugin, staging) for plugin in changed}
-    if cache and changed:
+    if changed:
         cache.store(key, packed)
-        cache.prune()
+        cache.save()
     _log.debug("packed %d of %d plugins", len(changed), len(plugins))
     return packed
 

@@ -16,14 +16,16 @@ from functools import partial
 from pathlib import Path
 
 from skillchop import limits
-from skillchop.build.inventory import INNER_WORK_FOLDER, Hashed, hash_files, take_inventory
+from skillchop.build.inventory import INNER_WORK_FOLDER, take_inventory, take_stamps
+from skillchop.build.last_site import LastSite
 from skillchop.build.staging import StagingDir
 from skillchop.errors import SkillchopError
 from skillchop.fs import environment
 from skillchop.fs.files import digest_of, locked, read_bounded, write_atomically
 from skillchop.fs.litter import is_worthless
 from skillchop.fs.mounts import same_mount
-from skillchop.fs.paths import parents
+from skillchop.fs.paths import folded, parents
+from skillchop.fs.stamps import Stamp, stamp_of
 from skillchop.jobs.pool import JobPool
 from skillchop.model import layout
 from skillchop.trust import checksums
@@ -31,68 +33,77 @@ from skillchop.trust.root import SignedRoot, verify_root
 
 _log = logging.getLogger(__name__)
 _LIST_HEADER = "skillchop output, version 1"
-# Fewer files are hashed in less time than a worker takes to start.
+# Fewer files are listed in less time than a worker takes to start.
 _WORTH_A_WORKER = 1000
 _PLACED_LAST = (layout.ROOT, *layout.SIGNATURE_FILES)
 
 
-class LastSite:
-    """The site in an output folder. A worker hashes its files while the sources are read."""
+class Output:
+    """An output folder. A worker lists it while the sources are read."""
 
     def __init__(self, folder: Path, pool: JobPool) -> None:
-        self.folder = folder
-        self._hashing: Future[dict[str, Hashed]] | None = None
-        self._stamp = self._last_placing()
-        paths = _read_list(_state_folder(folder.resolve()) / "written") if self._stamp else []
-        if len(paths) > _WORTH_A_WORKER:
-            self._hashing = pool.begin(partial(hash_files, str(folder.resolve()), paths))
+        self.folder, self._pool = folder, pool
+        self._site = folder.resolve()
+        self._state = _state_folder(self._site)
+        self._written = self._state / "written"
+        self._listing: Future[tuple[dict[str, Stamp], set[str]]] | None = None
+        self._placing = self._last_placing()
+        self._own = set(_read_list(self._written)) if self._placing else set()
+        if len(self._own) > _WORTH_A_WORKER:
+            self._listing = pool.begin(partial(take_stamps, self._site, self._own))
 
-    def hashed(self) -> dict[str, Hashed]:
-        """Return what the worker found, unless another build has been here since. Hold the lock."""
-        if self._hashing and self._last_placing() == self._stamp:
-            return self._hashing.result()
-        return {}
+    @contextmanager
+    def replacing(self) -> Iterator[StagingDir]:
+        """Yield a staging folder whose site takes this place if the block ends without an error."""
+        site, state = self._site, self._state
+        with locked(state / "lock"):
+            (state / ".gitignore").write_bytes(b"*\n")
+            is_apart = site.exists() and not same_mount(state, site)
+            work = site / INNER_WORK_FOLDER if is_apart else state
+            draft, placing = work / "draft", work / "placing"
+            try:
+                if draft.exists():
+                    shutil.rmtree(draft)
+                old_files = self._replaceable_files(placing)
+                last = LastSite(site, old_files, self._pool.cache_of(_stage_of(site)))
+                staging = StagingDir(draft, last)
+                yield staging
+                new_files = staging.digests.keys()
+                draft.mkdir(parents=True, exist_ok=True)
+                _write_list(placing, old_files.keys() | new_files)
+                placed_at = placing.stat().st_ctime_ns
+                _place(draft, site, old_files, obsolete=old_files.keys() - new_files)
+                _log.debug("%s now has %d files", site, len(new_files))
+                last.remember(new_files, placed_at)
+                with suppress(OSError):  # The site is in place, and `placing` lists its files too.
+                    _write_list(self._written, new_files)
+                    placing.unlink()
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
+                with suppress(OSError):
+                    (site / INNER_WORK_FOLDER).rmdir()
 
-    def _last_placing(self) -> tuple[int, int] | None:
+    def _replaceable_files(self, placing: Path) -> dict[str, Stamp]:
+        """Return the site's files but for litter, or refuse if a build did not write each."""
+        if self._listing and self._last_placing() == self._placing:
+            own, (files, irregular) = self._own, self._listing.result()
+        else:
+            # The signed checksums list the same files, but a damaged or unfinished site lacks them.
+            own = {*_read_list(self._written), *_read_list(placing)}
+            files, irregular = take_stamps(self._site, own)
+        if not files.keys() <= own:  # The site may be a copy, or its list may have been deleted.
+            own = own | _signed_paths(self._site)
+            files, irregular = take_stamps(self._site, own)
+        _refuse_foreign(self._site, (files.keys() - own) | irregular)
+        return files
+
+    def _last_placing(self) -> Stamp | None:
         """Return what changes when a build places its files. None while one has not finished."""
-        site = self.folder.resolve()
-        state = _state_folder(site)
+        works = self._state, self._site / INNER_WORK_FOLDER
         with suppress(OSError):
-            if not any((work / "placing").exists() for work in (state, site / INNER_WORK_FOLDER)):
-                written = (state / "written").stat()
-                return written.st_ino, written.st_ctime_ns
+            if not any((work / "placing").exists() for work in works):
+                return stamp_of(self._written.stat())
         return None
-
-
-@contextmanager
-def replacing(last: LastSite) -> Iterator[StagingDir]:
-    """Yield a staging folder whose site replaces `last` if the block ends without an error."""
-    site = last.folder.resolve()
-    state = _state_folder(site)
-    with locked(state / "lock"):
-        (state / ".gitignore").write_bytes(b"*\n")
-        work = site / INNER_WORK_FOLDER if site.exists() and not same_mount(state, site) else state
-        draft = work / "draft"
-        # The signed checksums list the same files, but a damaged or unfinished site lacks them.
-        written, placing = state / "written", work / "placing"
-        own = {*_read_list(written), *_read_list(placing)}
-        try:
-            if draft.exists():
-                shutil.rmtree(draft)
-            staging = StagingDir(draft, site, _replaceable_files(site, own), last.hashed())
-            yield staging
-            old_files = _replaceable_files(site, own)  # A file may have been put there since.
-            draft.mkdir(parents=True, exist_ok=True)
-            _write_list(placing, old_files | staging.digests.keys())
-            _place(draft, site, obsolete=old_files - staging.digests.keys())
-            _log.debug("%s now has %d files", site, len(staging.digests))
-            with suppress(OSError):  # The site is in place, and `placing` lists its files too.
-                _write_list(written, staging.digests)
-                placing.unlink()
-        finally:
-            shutil.rmtree(draft, ignore_errors=True)
-            with suppress(OSError):
-                (site / INNER_WORK_FOLDER).rmdir()
 
 
 def root_in(site: Path) -> SignedRoot | None:
@@ -100,6 +111,11 @@ def root_in(site: Path) -> SignedRoot | None:
     with suppress(OSError, ValueError, SkillchopError):
         return verify_root(read_bounded(site / layout.SIGNED_ROOT, limits.DATA_BYTES))
     return None
+
+
+def _stage_of(site: Path) -> str:
+    """Return the stage of the cache that keeps a site's stamps. A preview has its own."""
+    return "preview" if site.is_relative_to(environment.cache_folder().resolve()) else "output"
 
 
 def _state_folder(site: Path) -> Path:
@@ -117,12 +133,15 @@ class _Renames:
     replaced: list[str] = field(default_factory=list)
 
 
-def _place(draft: Path, site: Path, obsolete: Collection[str]) -> None:
+def _place(draft: Path, site: Path, old_files: Collection[str], obsolete: Collection[str]) -> None:
     """Move the draft into the site. An error or Ctrl-C leaves the last site, or the new one."""
     if not site.exists():
         draft.rename(site)
         return
     renames = _plan_renames(draft, site)
+    if unknown := _in_the_way(site, renames.replaced).difference(old_files):
+        ours = set(map(folded, old_files))  # Some disks ignore letter case.
+        _refuse_foreign(site, [path for path in unknown if folded(path) not in ours])
     try:
         for path in renames.added:  # Only these need room on the disk.
             os.rename(draft / path, site / path)
@@ -158,6 +177,17 @@ def _plan_renames(draft: Path, site: Path) -> _Renames:
     return renames
 
 
+def _in_the_way(site: Path, paths: Iterable[str]) -> set[str]:
+    """Return the files that replacing these paths would delete. One may have come just now."""
+    files = set()
+    for path in paths:
+        if os.path.isdir(site / path) and not os.path.islink(site / path):
+            files |= {f"{path}/{name}" for name in take_inventory(site / path, ()).files}
+        elif os.path.lexists(site / path):
+            files.add(path)
+    return files
+
+
 def _switch_over(draft: Path, site: Path, replaced: list[str], obsolete: Collection[str]) -> None:
     """Replace changed files, and delete old ones. This is safe to repeat."""
     for path in replaced:
@@ -185,13 +215,8 @@ def _remove(site: Path, paths: Iterable[str]) -> None:
                 shutil.rmtree(site / folder)
 
 
-def _replaceable_files(site: Path, own: set[str]) -> set[str]:
-    """Return the files in `site` that are not litter, or refuse if a build did not write each."""
-    inventory = take_inventory(site, own)
-    if not inventory.files <= own:  # The site may be a copy, or its list may have been deleted.
-        own = own | _signed_paths(site)
-        inventory = take_inventory(site, own)
-    if foreign := (inventory.files - own) | inventory.irregular:
+def _refuse_foreign(site: Path, foreign: Collection[str]) -> None:
+    if foreign:
         more = f" (and {len(foreign) - 1:,} more)" if len(foreign) > 1 else ""
         message = f"{site / min(foreign)}{more} was not written by skillchop"
         raise SkillchopError(
@@ -200,7 +225,6 @@ def _replaceable_files(site: Path, own: set[str]) -> set[str]:
             hint="move it away or choose another --out; files to publish go in catalog/static/",
             data={"files": sorted(foreign)[:100]},
         )
-    return inventory.files
 
 
 def _signed_paths(site: Path) -> set[str]:

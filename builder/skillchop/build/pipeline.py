@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 
 from msgspec import structs
@@ -15,7 +14,8 @@ from skillchop.build.bundles import add_bundles
 from skillchop.build.dating import RootDate, check_follows, date_root
 from skillchop.build.extras import check_extras
 from skillchop.build.marketplace import MarketplaceBuild, adding_marketplace
-from skillchop.build.output import LastSite, replacing, root_in
+from skillchop.build.output import Output, root_in
+from skillchop.build.pages import add_pages
 from skillchop.build.search import add_search_index, with_search
 from skillchop.build.staging import StagingDir
 from skillchop.build.workspace import View, Workspace, load_workspace
@@ -24,7 +24,7 @@ from skillchop.errors import InvalidSource, SkillchopError
 from skillchop.formats import json, schemas
 from skillchop.fs.files import digest_of
 from skillchop.index.compose import compose, discovery_index
-from skillchop.jobs.pool import JobPool, results_of
+from skillchop.jobs.pool import JobPool
 from skillchop.model import layout
 from skillchop.model.records import FormerKey, IndexRoot, Record, Root, Signer, SkillRecord
 from skillchop.model.releases import Download, Publication
@@ -53,16 +53,16 @@ class Built:
 def build(root: Path, out: Path | None, pool: JobPool, *, preview: bool = False) -> Built:
     """Load the checkout at `root` and build its site. A `preview` shows the drafts."""
     view = View.PREVIEW if preview else View.PUBLISHED
-    last = LastSite(out or root / DEFAULT_OUT, pool)
-    return build_from(load_workspace(root, pool, view), last, pool, preview=preview)
+    output = Output(out or root / DEFAULT_OUT, pool)
+    return build_from(load_workspace(root, pool, view), output, pool, preview=preview)
 
 
-def build_from(workspace: Workspace, last: LastSite, pool: JobPool, *, preview: bool) -> Built:
-    """Build the site of a loaded workspace, in place of the `last` one."""
-    out = last.folder
+def build_from(workspace: Workspace, output: Output, pool: JobPool, *, preview: bool) -> Built:
+    """Build the site of a loaded workspace, in place of the one in `output`."""
+    out = output.folder
     _refuse_overlap(out, workspace)
     signing = keys.signing_for(workspace.root, preview=preview)
-    with replacing(last) as staging:
+    with output.replacing() as staging:
         date = _date(workspace, signing, out)
         # Signing bundles keeps this process busy, and indexing keeps the workers busy.
         with pool.meanwhile(partial(add_search_index, workspace, staging, pool)) as search:
@@ -82,14 +82,6 @@ def build_from(workspace: Workspace, last: LastSite, pool: JobPool, *, preview: 
     warnings = (*workspace.warnings, *date.warnings, *marketplace.warnings)
     warnings += (*_check_size(staging.size), *check_extras(workspace.catalog))
     return Built(workspace, out, root, downloads, len(staging.digests), warnings)
-
-
-def prepare() -> None:
-    """Load a worker's libraries and templates, which is most of the wait after a small edit."""
-    import_module("skillchop.formats.markdown")
-    import_module("skillchop.site.entries")
-    templates = import_module("skillchop.site.templates")
-    templates.compile_ours("base.html", "parts.html", "entry.html", "skill.html")
 
 
 def _add_index_and_pages(
@@ -117,7 +109,7 @@ def _add_index_and_pages(
         pool.meanwhile(add_plain_files) as adding,
     ):
         pages = site.page_jobs(catalog, records, index, publication, marketplace.plugin_names)
-        results_of(pool.attempt("pages", pages, keep=staging.add, is_valid=staging.carry_over))
+        add_pages(pages, staging, pool)
         adding.result()
     return marketplace
 

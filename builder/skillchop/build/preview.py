@@ -7,7 +7,7 @@ from pathlib import Path
 
 import watchfiles
 
-from skillchop.build.output import LastSite
+from skillchop.build.output import Output
 from skillchop.build.pipeline import build_from
 from skillchop.build.server import Status, listening
 from skillchop.build.workspace import View, load_workspace
@@ -80,10 +80,10 @@ def _staged_at(repository: Repository | None) -> int | None:
 
 def _rebuilt(root: Path, out: Path, last: Preview, pool: JobPool) -> Preview:
     try:
-        last_site = LastSite(out, pool)
+        output = Output(out, pool)
         workspace = load_workspace(root, pool, View.PREVIEW)
         if workspace.revision != last.revision or not out.exists():
-            build_from(workspace, last_site, pool, preview=True)
+            build_from(workspace, output, pool, preview=True)
     except SkillchopError as error:
         return Preview(last.address, last.revision, error.diagnostics, (error.message, error.hint))
     except OSError as error:  # An editor may remove a file for a moment while it saves.

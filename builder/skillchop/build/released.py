@@ -39,9 +39,7 @@ def read_released(
     jobs = [partial(read_released_skill, bundle.files, *arguments) for _, bundle, _ in opened]
     states = {}
     for (release, bundle, folder), read in zip(opened, pool.attempt(stage, jobs), strict=True):
-        skill = read
-        if isinstance(read, InvalidSource):
-            skill = _unrendered(release, bundle, folder)
+        skill = _unrendered(release, bundle, folder) if isinstance(read, InvalidSource) else read
         skill = as_released(skill, bundle)
         states[release.name] = SkillState(skill, (), bundle.contracts, release.content)
     return states

@@ -124,7 +124,7 @@ def validate(terminal: Terminal, root: Path, strict: bool, every_warning: bool) 
 def build(terminal: Terminal, root: Path, out: Path | None, preview: bool) -> Outcome:
     """Make the signed site: pages, JSON index and bundles."""
     with job_pool(terminal, root) as pool:
-        pool.warm_up("skillchop.build.pipeline:prepare")
+        pool.warm_up("skillchop.build.warm_up:load")
         from skillchop.build.pipeline import build
 
         built = build(root, out, pool, preview=preview)

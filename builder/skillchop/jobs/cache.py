@@ -1,132 +1,171 @@
 """Keep the results of jobs on disk, by a key made from their inputs.
 
-The cache's folder is not trusted, since CI may restore one that a pull request wrote. Each entry
-starts with an HMAC of its key and its bytes, and nothing is unpickled before that is checked.
+The cache's folder is not trusted, since CI may restore one that a pull request wrote. Each file
+starts with an HMAC of all the rest, which is checked first. The rest is MessagePack, and is only
+ever decoded as the type that the caller names.
 """
 
 import hashlib
 import hmac
-import io
 import logging
 import os
-import pickle
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache, partial
-from importlib import resources
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from types import FunctionType
+from typing import Any, TypeVar
 
-from skillchop.fs import environment, files
-from skillchop.model.sources import SourceFile
+import msgspec
+
+from skillchop.fs import environment
+from skillchop.model.sources import LocalPath
 
 _log = logging.getLogger(__name__)
-_FORMAT = "skillchop cache, version 2"
-_TAG_BYTES = hashlib.sha256().digest_size
+T = TypeVar("T")
+_FORMAT = "skillchop cache, version 3"
+_OUR_PACKAGES = ("skillchop", "skillchop.site_templates")
+_TAG_BYTES = _KEY_BYTES = hashlib.sha256().digest_size
+_LENGTH_BYTES = 8
+# What MessagePack cannot hold: a file name that is not UTF-8, or an integer of over 64 bits.
+_UNENCODABLE = (UnicodeEncodeError, OverflowError)
 
 
-class DiskCache:
-    """One stage's results, a file each. What is damaged, forged or unwritable is a miss.
+class Cache:
+    """A cache that keeps nothing."""
 
-    Neither keys nor entries say where the checkout is, so they also serve a clone elsewhere.
-    """
+    def key_of(self, inputs: object) -> bytes:
+        """Return the key of a job, or of other inputs."""
+        return b""
 
-    def __init__(self, folder: Path, root: Path, secret: bytes) -> None:
-        self._folder, self._secret = str(folder), secret
-        self._root = os.path.join(root, "")
-        self._requested: set[str] = set()
-        self._stored: set[str] = set()
-        with suppress(OSError), os.scandir(folder) as entries:
-            self._stored = {entry.name for entry in entries if entry.is_file(follow_symlinks=False)}
-
-    @classmethod
-    def open(cls, name: str, stage: str, root: Path, secret: bytes) -> "DiskCache | None":
-        """Return one stage of the cache called `name`, unless its folder cannot be used."""
-        # Each secret has its own folder, so that no command replaces entries that it cannot read.
-        own = hmac.new(secret, f"folder of {name}".encode(), "sha256").hexdigest()[:24]
-        folder = (environment.cache_folder() / "work").resolve() / own / stage
-        with suppress(OSError, RuntimeError):
-            if folder.resolve() == folder:  # A link would have us write and delete elsewhere.
-                folder.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-                folder.mkdir(exist_ok=True)
-                return cls(folder, root, secret)
-        _log.debug("stage %s has no cache, since its folder is a link or cannot be made", stage)
+    def get(self, key: bytes, kind: type[T]) -> T | None:
+        """Return the result under `key`, or None for a miss."""
         return None
 
-    def key_of(self, job: object) -> str:
-        """Return the key of a job: a hash of its function, its arguments and the builder."""
-        inputs = self._pickled((builder_digest(), job), canonical=True)
-        return hashlib.sha256(inputs).hexdigest()
+    def store(self, key: bytes, result: object) -> None:
+        """Add a result, which `save` will write."""
 
-    def get(self, key: str) -> tuple[Any, ...]:
-        """Return the result in a tuple, which is empty for a miss."""
-        self.retain(key)
-        if key not in self._stored:
-            return ()
+    def save(self) -> None:
+        """Write the results that were got or stored, and so drop the others."""
+
+    def attachments(self) -> Path | None:
+        """Return a folder for large data. The caller checks it against digests in a result."""
+        return None
+
+
+class DiskCache(Cache):
+    """One stage's results, in one file. What is damaged, forged or unwritable is a miss.
+
+    Neither keys nor results say where the checkout is, so they also serve a clone elsewhere.
+    """
+
+    def __init__(self, file: Path, root: Path, secret: bytes) -> None:
+        self._file = file
+        self._root, self._secret = os.path.join(root, ""), secret
+        self._encode = msgspec.msgpack.Encoder(enc_hook=self._as_builtin).encode
+        self._decoders: Callable[[Any], Any] = cache(
+            partial(msgspec.msgpack.Decoder, dec_hook=self._as_local_path)
+        )
+        self._stored = self._read()
+        self._used: dict[bytes, bytes | memoryview] = {}
+        self._has_news = False
+
+    def key_of(self, inputs: object) -> bytes:
+        """Return a hash of all the values in `inputs`."""
         try:
-            with open(f"{self._folder}/{key}", "rb", buffering=0) as stream:
-                tag, payload = stream.read(_TAG_BYTES), stream.read()
-        except OSError:
-            return ()
-        if not hmac.compare_digest(tag, self._tag(key, payload)):
-            _log.debug("the cache entry %s is not authentic", key)
-            return ()
-        return (_Unpickler(payload, self._root).load(),)
+            return hashlib.sha256(self._encode(inputs)).digest()
+        except _UNENCODABLE:
+            return os.urandom(_KEY_BYTES)
 
-    def store(self, key: str, result: object) -> None:
-        """Write a result, behind its HMAC."""
-        payload, path = self._pickled(result, canonical=False), f"{self._folder}/{key}"
+    def get(self, key: bytes, kind: type[T]) -> T | None:
+        """Decode the result under `key` as a `kind`."""
+        if key not in self._stored:
+            return None
+        try:
+            result: T = self._decoders(kind).decode(self._stored[key])
+        except msgspec.ValidationError as invalid:
+            _log.debug("a result in %s is not of its type: %s", self._file, invalid)
+            return None
+        self._used[key] = self._stored[key]
+        return result
+
+    def store(self, key: bytes, result: object) -> None:
+        """Encode a result."""
+        with suppress(*_UNENCODABLE):
+            self._used[key] = self._encode(result)
+            self._has_news = True
+
+    def save(self) -> None:
+        """Write the file anew, unless it would be the same."""
+        if not self._has_news and len(self._used) == len(self._stored):
+            return
+        parts = []
+        for key, data in self._used.items():
+            parts += [key + len(data).to_bytes(_LENGTH_BYTES), data]
         with suppress(OSError):
-            os.unlink(path)  # It may be a link, which must not be written through.
-        with suppress(OSError), open(path, "xb") as stream:
-            stream.write(self._tag(key, payload))
-            stream.write(payload)
+            self._file.unlink(missing_ok=True)  # If it is a link, we must not write through it.
+            with open(self._file, "xb", buffering=2**20) as stream:
+                stream.writelines([self._tag(parts), *parts])
 
-    def retain(self, key: str) -> None:
-        """Spare an entry from `prune` without reading it."""
-        self._requested.add(key)
+    def attachments(self) -> Path | None:
+        """Return the folder beside the file, unless it cannot be used."""
+        return _real_folder(self._file.with_suffix(".attachments"))
 
-    def prune(self) -> None:
-        """Delete the results that this run did not ask for."""
-        for key in self._stored - self._requested:
-            with suppress(OSError):
-                os.unlink(f"{self._folder}/{key}")
+    def _read(self) -> dict[bytes, memoryview]:
+        try:
+            if self._file.is_symlink() or not self._file.is_file():
+                return {}
+            content = memoryview(self._file.read_bytes())
+        except (OSError, MemoryError):
+            return {}
+        tag, rest = content[:_TAG_BYTES], content[_TAG_BYTES:]
+        if not hmac.compare_digest(tag, self._tag([rest])):
+            _log.debug("%s is damaged, forged or from another builder", self._file)
+            return {}
+        results, start = {}, _KEY_BYTES + _LENGTH_BYTES
+        while rest:
+            end = start + int.from_bytes(rest[_KEY_BYTES:start])
+            results[bytes(rest[:_KEY_BYTES])], rest = rest[start:end], rest[end:]
+        return results
 
-    def _tag(self, key: str, payload: bytes) -> bytes:
-        tag = hmac.new(self._secret, f"{_FORMAT}\n{key}\n".encode(), "sha256")
-        tag.update(payload)
+    def _tag(self, parts: Iterable[bytes | memoryview]) -> bytes:
+        heading = f"{_FORMAT}\n{self._file.name}\n{builder_digest()}\n"
+        tag = hmac.new(self._secret, heading.encode(), "sha256")
+        for part in parts:
+            tag.update(part)
         return tag.digest()
 
-    def _pickled(self, value: object, *, canonical: bool) -> bytes:
-        buffer = io.BytesIO()
-        pickler = pickle.Pickler(buffer, pickle.HIGHEST_PROTOCOL)
-        pickler.fast = canonical  # Without the memo, equal values give equal bytes.
-        pickler.dispatch_table = {SourceFile: self._without_root}
-        pickler.dump(value)
-        return buffer.getvalue()
+    def _as_builtin(self, value: object) -> object:
+        match value:
+            case LocalPath():
+                return value.removeprefix(self._root)
+            case partial():
+                return value.func, value.args, value.keywords
+            case FunctionType():
+                return value.__module__, value.__qualname__
+        raise NotImplementedError(f"a job cannot be given a {type(value).__name__}")
 
-    def _without_root(self, file: SourceFile) -> tuple[Callable[..., SourceFile], tuple[Any, ...]]:
-        return _source_file_in, (vars(file) | {"origin": file.origin.removeprefix(self._root)},)
-
-
-class _Unpickler(pickle.Unpickler):
-    """Reads an authentic entry, and points its source files at this checkout."""
-
-    def __init__(self, payload: bytes, root: str) -> None:
-        super().__init__(io.BytesIO(payload))
-        self._root = root
-
-    def find_class(self, module: str, name: str) -> Any:
-        """Return what a name in the entry stands for."""
-        if module == __name__:
-            return partial(_source_file_in, self._root)
-        return super().find_class(module, name)
+    def _as_local_path(self, kind: type, path: Any) -> LocalPath:
+        return LocalPath(path if os.path.isabs(path) else self._root + path)
 
 
-def _source_file_in(root: str, fields: dict[str, Any]) -> SourceFile:
-    fields["origin"] = os.path.join(root, fields["origin"])
-    return SourceFile(**fields)
+def cache_folder(name: str, secret: bytes) -> Path | None:
+    """Return the folder of the cache called `name`, unless it cannot be used."""
+    # Each secret has its own folder, so that no command replaces results that it cannot read.
+    own = hmac.new(secret, f"{_FORMAT}: {name}".encode(), "sha256").hexdigest()[:24]
+    return _real_folder((environment.cache_folder() / "work").resolve() / own)
+
+
+def _real_folder(folder: Path) -> Path | None:
+    """Make a folder of the cache, or return None. A link would have us write elsewhere."""
+    with suppress(OSError, RuntimeError):
+        if folder.resolve() == folder:
+            folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            return folder
+    _log.debug("%s is not used, since it is a link or cannot be made", folder)
+    return None
 
 
 @cache
@@ -135,14 +174,16 @@ def builder_digest() -> str:
 
     It does not depend on where or when they were installed.
     """
-    parts = [sys.version, sys.platform]
-    for package in ("skillchop", "skillchop.site_templates"):
-        top = str(resources.files(package))
+    digest = hashlib.sha256(f"{sys.version}\n{sys.platform}\n".encode())
+    for top in (import_module(name).__path__[0] for name in _OUR_PACKAGES):
         for folder, subfolders, names in os.walk(top):
             subfolders[:] = sorted(set(subfolders) - {"__pycache__"})
             for name in sorted(names):
                 with open(path := f"{folder}/{name}", "rb", buffering=0) as stream:
-                    parts.append(f"{path.removeprefix(top)} {files.digest_of(stream.read())}")
+                    data = stream.read()
+                digest.update(f"{path.removeprefix(top)} {len(data)}\n".encode() + data)
     for folder in sys.path:
-        parts += sorted(library.name for library in Path(folder).glob("*.dist-info"))
-    return files.digest_of("\n".join(parts).encode())
+        with suppress(OSError):
+            libraries = sorted(name for name in os.listdir(folder) if name.endswith(".dist-info"))
+            digest.update(os.fsencode("".join(libraries)))
+    return digest.hexdigest()

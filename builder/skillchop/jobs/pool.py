@@ -2,15 +2,18 @@
 
 import logging
 import os
-import queue
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
+from functools import cache, partial
+from itertools import islice
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast
+from queue import Empty, SimpleQueue
+from typing import Any, NamedTuple, Self, TypeVar, cast, get_type_hints
 
 from skillchop.errors import InvalidSource
-from skillchop.jobs.cache import DiskCache
+from skillchop.jobs.cache import Cache, DiskCache, cache_folder
 from skillchop.jobs.worker import Worker
 
 _log = logging.getLogger(__name__)
@@ -23,28 +26,39 @@ Progress = Callable[[str, int, int], None]
 _MAX_WORKERS = 8
 # After a small edit, one worker is done with these before a second has started.
 _FEW_JOBS = 8
-_BACKGROUND_TASKS = 2
-# Ends the key of a result as it was before `keep`. A fresh clone, with no last site, needs that.
-_WHOLE = ".whole"
+# A message costs about as much as a small job, so a worker gets several jobs in each.
+_BATCH_JOBS = 8
+# Two threads feed each worker, so that its next batch already waits in the pipe.
+_FEEDERS = 2
+# A stage has at most so many jobs under way, which bounds the results that wait in memory.
+_JOBS_AHEAD = 512
+_BACKGROUND_TASKS = 3
+
+
+class _Task(NamedTuple):
+    job: Job[Any]
+    number: int
+    finished: SimpleQueue[tuple[int, Any] | BaseException]
 
 
 class JobPool:
     """A pool of workers and, given the root of a checkout and a secret, a cache.
 
     A job is a `functools.partial` of a module-level function whose result depends on its
-    arguments alone. Its cache key is made from those, so no input can be forgotten.
+    arguments alone. Its cache key is made from those, so no input can be forgotten, and a cached
+    result is read as the type that the function declares.
     """
 
     def __init__(self, root: Path | None = None, progress: Progress | None = None) -> None:
         self._root = root and root.resolve()
-        self._cache_name, self._secret = "", b""
+        self._cache_folder: Path | None = None
+        self._secret = b""
         self._progress = progress
         self._first_failure: BaseException | None = None
         self._workers = [Worker() for _ in range(min(os.cpu_count() or 1, _MAX_WORKERS))]
-        # A worker is in the queue once for each further job that it can take.
-        self._free: queue.SimpleQueue[Worker] = queue.SimpleQueue()
-        self._free.put(self._workers[0])
-        self._reserve = self._workers + self._workers[1:]
+        self._tasks: SimpleQueue[_Task | None] = SimpleQueue()
+        self._fed: set[Worker] = set()
+        self._starting = threading.Lock()
         self._background = ThreadPoolExecutor(_BACKGROUND_TASKS)
 
     def __enter__(self) -> Self:
@@ -53,6 +67,7 @@ class JobPool:
     def __exit__(self, *exception: object) -> None:
         self.stop()
         self._background.shutdown()
+        self._tasks.put(None)
 
     def stop(self) -> None:
         """End the workers for good. Whatever waits for one of them then raises."""
@@ -63,9 +78,16 @@ class JobPool:
         """Have the first worker call `module:function` now, while this process is busy."""
         self._workers[0].start(function)
 
+    def expect(self, stage: str, count: int, module: str) -> None:
+        """Have all workers import `module` now, if a stage will have many jobs and no cache."""
+        is_cached = self._cache_folder and (self._cache_folder / stage).exists()
+        if count > _FEW_JOBS and not is_cached:
+            for worker in self._workers:
+                worker.start(module)
+
     def begin(self, job: Job[T]) -> Future[T]:
-        """Start one job, with no cache, on the worker that a small edit leaves idle."""
-        return self._background.submit(self._workers[-1].call, job)
+        """Start one job, with no cache."""
+        return self._background.submit(self._workers[0].call, job)
 
     @contextmanager
     def meanwhile(self, task: Callable[[], T]) -> Iterator[Future[T]]:
@@ -80,17 +102,18 @@ class JobPool:
             raise
 
     def use_cache(self, name: str, secret: bytes | None) -> None:
-        """Use the cache called `name`, and only entries that were written with `secret`.
+        """Use the cache called `name`, and only results that were written with `secret`.
 
         Without a secret there is no cache. No worker is given the secret.
         """
-        self._cache_name, self._secret = name, secret or b""
+        self._cache_folder = cache_folder(name, secret) if secret else None
+        self._secret = secret or b""
 
-    def cache_of(self, stage: str) -> DiskCache | None:
-        """Return the cache of one stage, if this pool has a checkout and a secret."""
-        if not (self._root and self._secret):
-            return None
-        return DiskCache.open(self._cache_name, stage, self._root, self._secret)
+    def cache_of(self, stage: str) -> Cache:
+        """Return the cache of one stage. Without a checkout and a secret, it keeps nothing."""
+        if not (self._root and self._cache_folder):
+            return Cache()
+        return DiskCache(self._cache_folder / stage, self._root, self._secret)
 
     def run(
         self, stage: str, jobs: Sequence[Job[T]], *, use_cache: bool = True, quiet: bool = False
@@ -99,89 +122,107 @@ class JobPool:
         return results_of(self.attempt(stage, jobs, use_cache=use_cache, quiet=quiet))
 
     def attempt(
-        self,
-        stage: str,
-        jobs: Sequence[Job[T]],
-        *,
-        use_cache: bool = True,
-        quiet: bool = False,
-        keep: Callable[[T], Any] | None = None,
-        is_valid: Callable[[Any], bool] = lambda kept: True,
-    ) -> list[Any]:
-        """Return, for each job, its result or what `keep` makes of that, or its `InvalidSource`.
+        self, stage: str, jobs: Sequence[Job[T]], *, use_cache: bool = True, quiet: bool = False
+    ) -> list[T | InvalidSource]:
+        """Return, for each job, its result or its `InvalidSource`.
 
-        If `is_valid` refuses what `keep` made last time, `keep` gets the cached result again.
         A job that reads files by their path alone is not pure, and needs `use_cache=False`.
+        """
+        stored = self.cache_of(stage) if use_cache else Cache()
+        keys = list(map(stored.key_of, jobs))
+        outcomes: list[Any] = [None] * len(jobs)
+        if use_cache:
+            outcomes = list(map(stored.get, keys, map(_result_type, jobs)))
+        misses = [number for number, outcome in enumerate(outcomes) if outcome is None]
+        for place, outcome in self.as_finished(stage, [jobs[n] for n in misses], quiet=quiet):
+            outcomes[misses[place]] = outcome
+            if not isinstance(outcome, InvalidSource):
+                stored.store(keys[misses[place]], outcome)
+        stored.save()
+        log_hits(stage, len(jobs), len(misses))
+        return outcomes
+
+    def as_finished(
+        self, stage: str, jobs: Sequence[Job[T]], *, quiet: bool = False
+    ) -> Iterator[tuple[int, T | InvalidSource]]:
+        """Run jobs with no cache, and yield each one's place in `jobs` and its outcome.
+
         A `quiet` stage shows no progress, which suits one that runs beside another.
         """
-        cache = self.cache_of(stage) if use_cache else None
-        results: list[Any] = [None] * len(jobs)
-        misses = []
-
-        def finish(job: Job[T], key: str) -> Any:
-            if keep and cache and (cached := cache.get(key + _WHOLE)):
-                return keep(cached[0])
-            misses.append(key)
-            if not cache or len(misses) > _FEW_JOBS:
-                self._use_all_workers()
-            try:
-                kept = result = self._call(job)
-            except InvalidSource as invalid:
-                return invalid
-            if keep:
-                kept = keep(result)
-                if cache:
-                    cache.store(key + _WHOLE, result)
-            if cache:
-                cache.store(key, kept)
-            return kept
-
-        # More threads than places in the queue, so that no worker waits while a result is written.
-        with ThreadPoolExecutor(_FEW_JOBS + 2 * len(self._workers)) as threads:
-            try:
-                pending = {}
-                for index, job in enumerate(jobs):
-                    key = cache.key_of(job) if cache else ""
-                    if cache:
-                        cache.retain(key + _WHOLE)
-                    if cache and (cached := cache.get(key)) and is_valid(cached[0]):
-                        results[index] = cached[0]
-                    else:
-                        pending[index] = threads.submit(finish, job, key)
-                for done, (index, future) in enumerate(pending.items(), 1):
-                    results[index] = future.result()
-                    if self._progress and not quiet:
-                        self._progress(stage, done, len(pending))
-            except BaseException as failure:
-                # A stage that runs beside this one fails too, but only for the loss of its workers.
-                self._first_failure = self._first_failure or failure
-                threads.shutdown(wait=False, cancel_futures=True)
-                self.stop()
-                if self._first_failure is not failure:
-                    raise self._first_failure from None
-                raise
-        if cache:
-            cache.prune()
-        hits = len(jobs) - len(misses)
-        _log.debug("stage %s: %d cache hits, %d misses", stage, hits, len(misses))
-        return results
-
-    def _call(self, job: Job[T]) -> T:
-        worker = self._free.get()
+        finished: SimpleQueue[tuple[int, Any] | BaseException] = SimpleQueue()
+        tasks = (_Task(job, number, finished) for number, job in enumerate(jobs))
         try:
-            return worker.call(job)
-        finally:
-            self._free.put(worker)
+            for task in islice(tasks, _JOBS_AHEAD):
+                self._tasks.put(task)
+            if jobs:
+                self._feed(self._workers if len(jobs) > _FEW_JOBS else self._workers[:1])
+            for count in range(1, len(jobs) + 1):
+                if isinstance(outcome := finished.get(), BaseException):
+                    raise outcome
+                if waiting := next(tasks, None):
+                    self._tasks.put(waiting)
+                yield outcome
+                if self._progress and not quiet:
+                    self._progress(stage, count, len(jobs))
+        except GeneratorExit:
+            self.stop()
+            raise
+        except BaseException as failure:
+            # A stage that runs beside this one fails too, but only for the loss of its workers.
+            self._first_failure = self._first_failure or failure
+            self.stop()
+            if self._first_failure is not failure:
+                raise self._first_failure from None
+            raise
 
-    def _use_all_workers(self) -> None:
-        with suppress(IndexError):  # Two stages may run at once, so this does not look first.
-            while True:
-                self._free.put(self._reserve.pop())
+    def _feed(self, workers: Sequence[Worker]) -> None:
+        with self._starting:
+            for worker in workers:
+                if worker not in self._fed:
+                    self._fed.add(worker)
+                    for _ in range(_FEEDERS):
+                        threading.Thread(target=self._feeder, args=[worker], daemon=True).start()
+
+    def _feeder(self, worker: Worker) -> None:
+        while batch := self._next_batch():
+            try:
+                outcomes = worker.attempt_each([task.job for task in batch])
+                for task, outcome in zip(batch, outcomes, strict=True):
+                    task.finished.put((task.number, outcome))
+            except BaseException as failure:
+                for task in batch:
+                    task.finished.put(failure)
+
+    def _next_batch(self) -> list[_Task]:
+        """Wait for tasks. Batches shrink as a stage ends, so that the workers end together."""
+        batch = [self._tasks.get()]
+        share = self._tasks.qsize() // (2 * _FEEDERS * len(self._workers))
+        with suppress(Empty):
+            while len(batch) < min(share, _BATCH_JOBS):
+                batch.append(self._tasks.get_nowait())
+        if None in batch:  # The pool is closed, which the other feeders must learn too.
+            self._tasks.put(None)
+            return []
+        return cast(list[_Task], batch)
 
 
-def results_of(results: list[T | InvalidSource]) -> list[T]:
+def results_of(outcomes: Sequence[T | InvalidSource]) -> list[T]:
     """Return the jobs' results, or raise one error with the diagnostics of all that failed."""
-    failures = [result for result in results if isinstance(result, InvalidSource)]
+    failures = [outcome for outcome in outcomes if isinstance(outcome, InvalidSource)]
     if failures:
         raise InvalidSource(*sorted(set().union(*(failure.diagnostics for failure in failures))))
-    return cast(list[T], results)
+    return cast(list[T], outcomes)
+
+
+def log_hits(stage: str, jobs: int, misses: int) -> None:
+    """Log how much of a stage came from the cache."""
+    _log.debug("stage %s: %d cache hits, %d misses", stage, jobs - misses, misses)
+
+
+def _result_type(job: Job[Any]) -> Any:
+    return _declared_result(cast(partial[Any], job).func)
+
+
+@cache
+def _declared_result(function: Callable[..., Any]) -> Any:
+    return get_type_hints(function)["return"]

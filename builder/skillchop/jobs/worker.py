@@ -14,8 +14,9 @@ import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import IO, Any, TypeVar, cast
 
 from skillchop import limits
@@ -26,7 +27,19 @@ from skillchop.fs import environment
 T = TypeVar("T")
 
 _PIPE_BYTES = 2**20  # The most that Linux allows by default.
+# What a document gets in a batch, where the parent is not told its name. See `attempt_each`.
+_HURRIED_SECONDS = 2
 _to_parent: IO[bytes] | None = None
+_is_hurried = False
+
+
+class WorkerLost(SkillchopError):
+    """A worker's process ended in the middle of a job."""
+
+    def __init__(self) -> None:
+        message = "a worker process ended before its job was done"
+        hint = "check that the machine has free memory, then try again"
+        super().__init__("unavailable", message, hint=hint, resolution="recover")
 
 
 class Worker:
@@ -38,9 +51,9 @@ class Worker:
         self._sending, self._receiving = threading.Lock(), threading.Lock()
 
     def start(self, *warm_ups: str) -> subprocess.Popen[bytes]:
-        """Return the process. A new one first calls each `module:function` of `warm_ups`."""
+        """Return the process. A new one first loads each of `warm_ups`, and calls a function."""
         if self._stopped:
-            raise _worker_lost()
+            raise WorkerLost
         if process := self._process:
             return process
         self._process = process = subprocess.Popen(
@@ -75,6 +88,16 @@ class Worker:
             raise value
         return cast(T, value)
 
+    def attempt_each(self, jobs: Sequence[Callable[[], T]]) -> list[T | InvalidSource]:
+        """Return each job's result or `InvalidSource`.
+
+        Several jobs go in one message. If the process ends on one of them, each is run by itself.
+        """
+        if len(jobs) > 1:
+            with suppress(WorkerLost):
+                return self.call(partial(_attempt_in_a_hurry, jobs))
+        return [_attempt(partial(self.call, job)) for job in jobs]
+
     def _submit(self, request: bytes) -> subprocess.Popen[bytes]:
         process = self.start()
         assert process.stdin
@@ -91,7 +114,7 @@ class Worker:
                 document = reply[1]
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             self._end()
-            raise (_too_slow(document) if document else _worker_lost()) from None
+            raise (_too_slow(document) if document else WorkerLost()) from None
         return reply[0], reply[1]
 
     def stop(self) -> None:
@@ -112,17 +135,20 @@ def deadline(path: str) -> Iterator[None]:
     if _to_parent is None:
         yield
         return
-    _send(_to_parent, ("document", path))
+    seconds = _HURRIED_SECONDS
+    if not _is_hurried:
+        seconds = limits.DOCUMENT_SECONDS
+        _send(_to_parent, ("document", path))
     # Neither way needs the GIL, so both also stop a regular expression that never returns.
     if sys.platform == "win32":  # It has no alarm, and starts a thread for each document.
         with open(os.devnull, "wb") as nowhere:
-            faulthandler.dump_traceback_later(limits.DOCUMENT_SECONDS, exit=True, file=nowhere)
+            faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
             try:
                 yield
             finally:
                 faulthandler.cancel_dump_traceback_later()
     else:
-        signal.alarm(limits.DOCUMENT_SECONDS)
+        signal.alarm(seconds)
         try:
             yield
         finally:
@@ -141,8 +167,9 @@ def serve() -> None:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
     _widen(sys.stdin.buffer, _to_parent)
     collect_rarely()
-    for function in sys.argv[1:]:
-        pkgutil.resolve_name(function)()
+    for name in sys.argv[1:]:
+        if callable(warm_up := pkgutil.resolve_name(name)):
+            warm_up()
     with suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
             _send(_to_parent, _reply_to(pickle.load(sys.stdin.buffer)))
@@ -164,6 +191,22 @@ def _widen(*pipes: IO[bytes]) -> None:
                 fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
+def _attempt_in_a_hurry(jobs: Sequence[Callable[[], T]]) -> list[T | InvalidSource]:
+    global _is_hurried
+    _is_hurried = True
+    try:
+        return list(map(_attempt, jobs))
+    finally:
+        _is_hurried = False
+
+
+def _attempt(job: Callable[[], T]) -> T | InvalidSource:
+    try:
+        return job()
+    except InvalidSource as invalid:
+        return invalid
+
+
 def _reply_to(job: Callable[[], object]) -> tuple[str, object]:
     try:
         return "returned", job()
@@ -182,9 +225,3 @@ def _too_slow(path: str) -> InvalidSource:
     message = f"the document could not be rendered within {limits.DOCUMENT_SECONDS} seconds"
     hint = "flatten very deep nesting, or take the language off a very large code block"
     return InvalidSource.of("limit.document-time", at=Location(path), message=message, hint=hint)
-
-
-def _worker_lost() -> SkillchopError:
-    message = "a worker process ended before its job was done"
-    hint = "check that the machine has free memory, then try again"
-    return SkillchopError("unavailable", message, hint=hint, resolution="recover")

@@ -38,6 +38,12 @@ class Cleanup(StrEnum):
         return data.removeprefix(b"\xef\xbb\xbf").replace(b"\r", b"\n")
 
 
+class LocalPath(str):
+    """A path on this machine. It is never published, and the cache keeps it from the root."""
+
+    __slots__ = ()
+
+
 @dataclass(frozen=True)
 class SourceFile:
     """A file that will be published. Its size and digest are those of the published bytes."""
@@ -48,7 +54,7 @@ class SourceFile:
     digest: str
     executable: bool
     cleanup: Cleanup
-    origin: str  # Where it is on this machine. Never published.
+    origin: LocalPath
     offset: int | None = None  # Where it starts, if `origin` is a zip that holds it.
 
     def read(self) -> bytes:

@@ -14,7 +14,7 @@ from skillchop.fs.files import digest_of_file
 from skillchop.jobs.pool import JobPool
 from skillchop.model import layout
 from skillchop.model.releases import Content, Download, Power, Release, Yank, label_of
-from skillchop.model.sources import Cleanup, SourceFile
+from skillchop.model.sources import Cleanup, LocalPath, SourceFile
 from skillchop.releases.deleted import check_none_deleted
 from skillchop.releases.files import RESTORE, frozen_path, read_notices
 from skillchop.releases.keys import PUBLISHER_KEY
@@ -177,7 +177,9 @@ def _frozen_bundle(root: str, path: str, bundle: Download, findings: Findings) -
     elif digest_of_file(file) != bundle.digest:
         message = "this is not the bundle that was released"
         findings.error("release.bundle-changed", at=Location(path), message=message, hint=RESTORE)
-    return SourceFile(path, bundle.url, bundle.size, bundle.digest, False, Cleanup.NONE, file)
+    return SourceFile(
+        path, bundle.url, bundle.size, bundle.digest, False, Cleanup.NONE, LocalPath(file)
+    )
 
 
 def _chain(

@@ -15,7 +15,7 @@ from skillchop.fs.files import digest_of
 from skillchop.fs.litter import is_litter
 from skillchop.fs.paths import parents, unportable
 from skillchop.git import EXECUTABLE_MODE, Repository, rebased
-from skillchop.model.sources import Cleanup, SourceFile
+from skillchop.model.sources import Cleanup, LocalPath, SourceFile
 
 YAML_SUFFIXES = (".yaml", ".yml")
 _NEED_CRLF = (".bat", ".cmd")  # With LF, cmd.exe misses labels.
@@ -155,7 +155,7 @@ class Checkout:
             cleanup = Cleanup.CRLF
         elif tracked and tracked.converted_to_crlf:
             cleanup = Cleanup.LINE_ENDS
-        origin = content.on_disk.path
+        origin = LocalPath(content.on_disk.path)
         with open(origin, "rb") as stream:
             data = cleanup.apply(stream.read())
         executable = os.name == "posix" and bool(content.on_disk.stat().st_mode & stat.S_IXUSR)

@@ -16,7 +16,7 @@ from skillchop.errors import SkillchopError
 from skillchop.formats import licenses
 from skillchop.fs import environment
 from skillchop.fs.files import digest_of, hex_of, read_bounded
-from skillchop.model.sources import Cleanup, SourceFile
+from skillchop.model.sources import Cleanup, LocalPath, SourceFile
 
 logger = logging.getLogger(__name__)
 
@@ -76,7 +76,7 @@ class Scratch:
         """Return a file of a skill with these bytes."""
         digest = digest_of(data)
         (path := self._root / hex_of(digest)).write_bytes(data)
-        return SourceFile(name, name, len(data), digest, executable, Cleanup.NONE, str(path))
+        return SourceFile(name, name, len(data), digest, executable, Cleanup.NONE, LocalPath(path))
 
 
 def keep_original(copy: Copy) -> None:

@@ -26,6 +26,7 @@ from skillchop.fs.files import walk
 from skillchop.fs.paths import folded, inside, parents
 from skillchop.git import EXECUTABLE_MODE
 from skillchop.model import ENTRY_FILE
+from skillchop.model.sources import LocalPath
 from skillchop.publish.imports.clone import run_git
 from skillchop.publish.imports.copies import Files, Scratch, by_name, keep_original
 from skillchop.publish.imports.plan import Step
@@ -186,7 +187,7 @@ class Destination:
         """The user may have edited the skill while the plan waited for an answer."""
         for name in step.before.keys() & {*step.written, *step.removed}:
             path = join(step.folder, name)
-            replace(step.before[name], path=path, origin=str(self.root / path)).read()
+            replace(step.before[name], path=path, origin=LocalPath(self.root / path)).read()
         if self.blocked(step) if step.before else os.path.lexists(self.root / step.folder):
             at, message = Location(step.folder), "the folder changed while the plan was shown"
             hint = "run the command again"
