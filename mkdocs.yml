@@ -29,18 +29,20 @@ nav:
       - marketplaces.md
   - "Reference: using":
       - catalogs.md
+      - search.md
       - install.md
       - hosts.md
       - audit.md
-      - search.md
       - running.md
-      - read.md
       - trust.md
       - powers.md
       - tokens.md
-  - "Reference: the program":
+  - "Reference: programs":
       - commands.md
       - diagnostics.md
+      - read.md
+      - formats.md
+      - axi.md
+  - Development:
       - architecture.md
       - performance.md
-      - axi.md
