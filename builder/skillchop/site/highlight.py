@@ -1,51 +1,69 @@
-"""Source code to HTML, in the few colours that the style sheet has."""
+"""Source code to HTML, in the few colours that the style sheet has.
 
+The common languages are cut up by the patterns of `languages.py`, many times faster than by
+Pygments, which knows several hundred more.
+"""
+
+import re
+from collections.abc import Iterator
 from functools import cache
 from html import escape
-from itertools import groupby
 
-from pygments.lexer import Lexer
-from pygments.lexers import get_all_lexers, get_lexer_by_name
-from pygments.token import Generic, Keyword, Name, Token, _TokenType
+from skillchop.site.languages import FENCE, LANGUAGES, Language
 
-_CLASSES = {
-    **dict.fromkeys((Token.Comment, Generic.Prompt), "c"),
-    **dict.fromkeys((Keyword, Token.Operator.Word, Generic.Deleted), "k"),
-    **dict.fromkeys((Token.String, Generic.Inserted), "s"),
-    **dict.fromkeys((Token.Number, Keyword.Constant, Generic.Heading, Generic.Subheading), "n"),
-    **dict.fromkeys((Name.Attribute, Name.Tag, Name.Variable), "n"),
-    **dict.fromkeys((Name.Class, Name.Decorator, Name.Function), "f"),
-}
-_ALSO_KNOWN_AS = {"jsonc": "json", "jsonl": "json", "yml": "yaml"}
+_BY_NAME = {name: language for language in LANGUAGES for name in language.names.split()}
+_PLAIN = ("", "text", "txt", "plaintext")
 
 
-def highlight(code: str, language: str) -> str | None:
+def highlight(code: str, name: str) -> str | None:
     """Return `code` as HTML, or None for a language that is not known."""
-    lexer = _lexer(language.lower())
-    if not lexer:
+    if language := _BY_NAME.get(name):
+        pieces = _pieces_of(code, language)
+    elif name in _PLAIN:
         return None
-    tokens = [(_class_of(kind), text) for _, kind, text in lexer.get_tokens_unprocessed(code)]
-    if "".join(text for _, text in tokens) != code:
-        return None  # Some lexers drop text, and a reader must see all that an agent will.
-    runs = (
-        (name, escape("".join(text for _, text in run), quote=False))
-        for name, run in groupby(tokens, key=lambda token: token[0])
+    else:
+        from skillchop.site import lexers  # Few catalogs need it, and it is slow to load.
+
+        if not (pieces := lexers.pieces_of(code, name)):
+            return None
+    return "".join(
+        [
+            f'<span class="{kind}">{escape(text, False)}</span>' if kind else escape(text, False)
+            for kind, text in pieces
+        ]
     )
-    return "".join(f'<span class="{name}">{text}</span>' if name else text for name, text in runs)
+
+
+def _pieces_of(code: str, language: Language) -> list[tuple[str, str]]:
+    """Cut all of `code` into pieces, each with its class or with none."""
+    pieces: list[tuple[str, str]] = []
+    for match in _scanner(language).finditer(code):
+        pieces.append(("", match[1]))
+        if (group := match.lastindex or 1) == 1:
+            break
+        kind = language.rules[group - 2][0]
+        if kind == FENCE:
+            pieces += _fenced(match[group], around=language)
+        elif len(kind) > 1:
+            pieces += _pieces_of(match[group], _BY_NAME[kind])
+        else:
+            pieces.append((kind, match[group]))
+    return pieces
+
+
+def _fenced(block: str, around: Language) -> Iterator[tuple[str, str]]:
+    start, end = block.find("\n") + 1, block.rfind("\n") + 1
+    language = _BY_NAME.get(block[:start].strip("`~ \t\r\n").lower(), around)
+    yield "c", block[:start]
+    if language is around:  # Markdown within Markdown stays plain, or it could nest without end.
+        yield "", block[start:end]
+    else:
+        yield from _pieces_of(block[start:end], language)
+    yield "c", block[end:]
 
 
 @cache
-def _lexer(language: str) -> Lexer | None:
-    name = _ALSO_KNOWN_AS.get(language, language)
-    return get_lexer_by_name(name) if name in _built_in() else None
-
-
-@cache
-def _built_in() -> set[str]:
-    """Return Pygments' own languages. A plugin would make a page depend on what is installed."""
-    return {alias for _, aliases, _, _ in get_all_lexers(plugins=False) for alias in aliases}
-
-
-@cache
-def _class_of(kind: _TokenType) -> str | None:
-    return next((_CLASSES[base] for base in reversed(kind.split()) if base in _CLASSES), None)
+def _scanner(language: Language) -> re.Pattern[str]:
+    """Return a pattern for plain text and then a rule's match. It tries no rule inside a word."""
+    rules = "|".join(f"({pattern})" for _, pattern in language.rules)
+    return re.compile(rf"((?:\w++| ++|[\s\S])*?)(?:{rules}|\Z)", re.ASCII | re.MULTILINE)

@@ -15,6 +15,7 @@ from skillchop.fs.files import digest_of
 from skillchop.model import layout
 from skillchop.model.releases import Power, PowerKind
 from skillchop.model.sources import Skill, SourceFile, Tool
+from skillchop.site import languages
 
 # Without JavaScript, a link into the viewer ends at the list of files, which offers the download.
 _FILES_ANCHOR = "#page.files"
@@ -50,6 +51,7 @@ def assets() -> tuple[str, dict[str, bytes]]:
     shipped = files("skillchop.site_templates") / "assets" / "viewer"
     names = sorted(path.name for path in shipped.iterdir() if path.name.endswith((".js", ".css")))
     content = {name: (shipped / name).read_text("utf-8").encode() for name in names}
+    content["languages.js"] = languages.script().encode()
     folder = layout.asset("viewer", digest_of(b"\0".join(content.values())))
     return f"{folder}/main.js", {f"{folder}/{name}": data for name, data in content.items()}
 
