@@ -3,8 +3,8 @@
 `python docs/transcripts.py` prints each difference. With `--write`, it puts the real output into
 the pages. It uses the `skillchop` on PATH, in a scratch home and a network of its own.
 
-It runs each `sh` block and each `<!-- setup` comment, and each `$ ` line of a `console` block. A
-command must succeed unless `echo $?` follows it. A block after `<!-- not run -->` is left out.
+It runs each `sh` block, and each `$ ` line of a `console` block. A command must succeed unless
+`echo $?` follows it. A block after `<!-- not run -->` is left out.
 """
 
 import difflib
@@ -20,7 +20,7 @@ GUIDES = ("publish", "curate", "project", "research", "lost-key")
 PAGES = (DOCS / "tutorial.md", *(DOCS / f"guides/{name}.md" for name in GUIDES))
 CHINESE_TUTORIAL = DOCS / "tutorial_ZH.md"
 
-BLOCK = re.compile(r"(?ms)(?<!<!-- not run -->\n)^(```console|```sh|<!-- setup)\n(.*?)^(```|-->)$")
+BLOCK = re.compile(r"(?ms)(?<!<!-- not run -->\n)^(```console|```sh)\n(.*?)^```$")
 # Not compared: digests, dates, sizes and times, a site's number of files, and Python's version.
 VARYING = re.compile(
     r"\b[0-9a-f]{7,}\b|\d{4}-\d\d-\d\d[\dT:Z]*|[\d.,]+ ?(?:[KM]i?B|m?s)\b|\d\d+ files|is 3\.[\d.]+"
@@ -42,7 +42,7 @@ for attempt in {1..200}; do : 2>/dev/null </dev/tcp/127.0.0.1/8000 && break; sle
 
 def commands_in(block: re.Match[str]) -> list[str]:
     """Return the commands of a block. A script counts as one command."""
-    opening, body, _ = block.groups()
+    opening, body = block.groups()
     if opening == "```console":
         return re.findall(r"(?m)^\$ (.*)", body)
     return [body.rstrip()]
