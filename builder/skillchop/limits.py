@@ -146,7 +146,7 @@ FETCH_PAUSE_SECONDS = 0.5
 # Static hosts redirect once, to add a slash or drop `index.html`.
 FETCH_REDIRECTS = 5
 # At 50 ms a request, this many arrive about as fast as they are verified.
-FETCHES_AT_ONCE = 32
+FETCHES_AT_ONCE = 64
 # Bundles that were fetched ahead wait in memory, and so do the first that were verified.
 PREFETCH_BYTES = 64 * MIB
 UNPACKED_BYTES = 64 * MIB

@@ -132,3 +132,16 @@ def test_finished_installs_stay_reported_after_a_fault(lab, monkeypatch, fault, 
     assert [item["outcome"] for item in result.data["items"]] == outcomes
     assert [path.name for path in lab.skills.parent.iterdir()] == ["skills"]
     assert not (lab.skills / "b").exists()
+
+
+def test_a_half_unpacked_skill_is_not_mistaken_for_the_old_one(lab, monkeypatch):
+    lab.publish(files={"old/a/SKILL.txt": "Not the folder that was moved away."})
+    unpack = apply._unpack
+
+    def failing(archive, folder):
+        unpack(archive, folder)
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(apply, "_unpack", failing)
+    assert lab.install("a").code == 1
+    assert not tree(lab.skills.parent)

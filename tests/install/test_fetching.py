@@ -50,6 +50,29 @@ def test_an_unchanged_root_ends_an_update_even_without_the_cache(lab, served, ho
     assert (outcomes, kinds_of(requests)["bundles"]) == ({"updated": 1, "unchanged": 5}, 1)
 
 
+def test_an_unchanged_root_ends_outdated_too(lab, served):
+    address, requests = served
+    lab.install("--all", source=address).ok()
+    requests.clear()
+    assert lab.cli("outdated", "--json").ok().data["items"] == []
+    assert kinds_of(requests) == {"index": 1}
+
+
+@pytest.mark.parametrize("command", [["update", "--yes"], ["outdated"]])
+def test_the_roots_of_several_catalogs_are_requested_at_once(lab, served, route, command):
+    meeting = []
+
+    def when_both_have_asked(path):
+        for barrier in meeting:
+            barrier.wait(timeout=10)
+        return lab.site
+
+    for name in "ab":
+        lab.install(name, source=route(when_both_have_asked)).ok()
+    meeting.append(threading.Barrier(2))
+    lab.cli(*command).ok()
+
+
 def test_only_a_damaged_cache_entry_is_fetched_again(lab, served, home):
     address, requests = served
     lab.install("--all", source=address).ok()

@@ -74,11 +74,11 @@ def test_a_lock_file_that_cannot_be_written_blocks_nothing(lab, project, as_user
 
 
 def test_a_dry_run_does_not_settle_a_change_that_was_cut_off(lab, home, monkeypatch):
-    def die(change):
+    def die(outcomes):
         raise SystemExit(1)
 
     with monkeypatch.context() as dying:
-        dying.setattr("skillchop.install.journal._settle", die)
+        dying.setattr("skillchop.install.journal._record_outcomes", die)
         assert lab.install("a").code == 1
     before = tree(home)
     assert lab.run("update", "--dry-run").error == "revision_conflict"

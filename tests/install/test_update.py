@@ -171,6 +171,16 @@ def test_a_retired_or_renamed_skill_is_told_and_stays(lab, successor):
     lab.install("a@1.0.0", host="codex").ok()
 
 
+def test_a_retirement_is_told_even_if_another_install_read_it_first(lab):
+    lab.release()
+    lab.install("a").ok()
+    shutil.rmtree(lab.sources.root / "skills/a")
+    lab.publish("b")
+    lab.install("a@1.0.0", host="codex").ok()
+    lab.run("update").ok()
+    assert lab.status("--host", "claude-code")["notice"] == "retired by its publisher"
+
+
 def test_a_released_version_with_other_content_is_refused(lab):
     lab.release()
     lab.install("a").ok()

@@ -25,6 +25,7 @@ def ready(monkeypatch):
         self._wait_until_ready()
 
     monkeypatch.setattr(opener.BundleOpener, "__init__", start_and_wait)
+    monkeypatch.setattr(opener, "_BATCH_BUNDLES", 1)
     monkeypatch.setattr(limits, "BUNDLES_WORTH_A_WORKER", 2)
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from skillchop.model.releases import Origin
 from skillchop.trust.policy import (
     CatalogState,
     Pin,
@@ -13,6 +14,8 @@ from skillchop.trust.policy import (
     TrustOptions,
     Verdict,
     decide,
+    may_adopt,
+    may_stand_in,
 )
 
 NOW = datetime(2030, 1, 10, tzinfo=UTC)
@@ -124,3 +127,18 @@ def test_a_plan_that_was_not_accepted_only_moves_a_pin_forward(name):
 def test_a_bundle_of_an_old_key_can_be_verified_but_not_installed(case):
     assert decision_for(case, Purpose.READ).verdict is ACCEPT
     assert decision_for(case, Purpose.INSTALL).verdict is REFUSE
+
+
+@pytest.mark.parametrize(
+    ("folder", "is_adopted", "stands_in"),
+    [
+        (bundle("A"), True, True),
+        (bundle("B"), True, False),
+        (bundle("X"), False, False),
+        (replace(bundle(), provider_id="other"), False, False),
+        (replace(bundle(), preview=True), False, True),
+    ],
+)
+def test_a_signed_folder_counts_only_for_its_own_catalog(folder, is_adopted, stands_in):
+    assert may_adopt(folder, Origin("lab", "B", "site", False), keys="AB") is is_adopted
+    assert may_stand_in(folder, "lab", "A") is stands_in

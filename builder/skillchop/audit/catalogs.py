@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from skillchop.client.connection import request_roots
 from skillchop.diagnostics import Diagnostic, Location, error, some_of
 from skillchop.errors import DecisionNeeded, NotVerified, SkillchopError
 from skillchop.index.versions import version_with
@@ -52,6 +53,7 @@ class Catalogs:
             own_address = known.of_locked(skill.entry, skill.project)
             for address in self.addresses or filter(None, [own_address]):
                 by_address[address].append(skill)
+        request_roots(by_address, self.planner.trust)
         findings: _Findings = {}
         failures = {}
         all_signers = {skill.entry.signer for skill in skills}
@@ -120,14 +122,12 @@ def _check_entries(
     skills: Sequence[LockedSkill], check_folders: CheckFolders, snapshot: CatalogSnapshot
 ) -> _Findings:
     """Return the findings of those skills that are locked to this catalog."""
-    origin, keys = snapshot.origin, snapshot.identity.key_chain
+    origin = snapshot.origin
     absent = {skill.name: skill.entry.fingerprint for skill in skills if not skill.copies}
     snapshot.expect({skill.name for skill in skills}, present=absent)
     findings: _Findings = {}
     for skill in skills:
-        entry = skill.entry
-        is_own = policy.is_signed_by_catalog(entry.provider_id, entry.signer, origin, keys)
-        if is_own and policy.may_be_locked(origin):
+        if snapshot.has_signed(skill.entry) and policy.may_be_locked(origin):
             findings[skill] = []
             try:
                 findings[skill].extend(_check_entry(skill, snapshot, check_folders))

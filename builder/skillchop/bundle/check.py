@@ -10,14 +10,17 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from skillchop import limits
 from skillchop.bundle import archive, layout, manifest, provenance
 from skillchop.bundle.powers import powers_of
+from skillchop.bundle.powers.files import parse_yaml
 from skillchop.bundle.provenance import Provenance
 from skillchop.diagnostics import Diagnostic, Location, error
 from skillchop.errors import InvalidSource, NotVerified, SkillchopError
 from skillchop.formats import decode, frontmatter
+from skillchop.formats.requirements import requires_in
 from skillchop.fs.files import digest_of, walk
 from skillchop.fs.litter import is_system_litter
 from skillchop.fs.paths import is_skill_name
@@ -39,6 +42,8 @@ class Bundle:
     content: Content
     provenance: Provenance
     signer: str
+    requires: tuple[str, ...]
+    """The values of `metadata.requires`, of which only some may be skills."""
 
     def identity(self, path: str) -> SignerIdentity:
         """Return who this bundle, found at `path`, says that it is from."""
@@ -113,20 +118,26 @@ def _open(files: Mapping[str, bytes], litter: Collection[str] = ()) -> Bundle:
             {*origin.executables} <= content.keys(), "it names an executable that is not there"
         )
     with _checking(ENTRY_FILE, files) as skill_md:
-        identity = origin.name, origin.version
-        _require(_identity_in(skill_md) == identity, "its name or version is not the one signed")
+        header = _header_of(skill_md)
+        named = frontmatter.text(header, "name"), frontmatter.extra(header, "version")
+        _require(
+            named == (origin.name, origin.version), "its name or version is not the one signed"
+        )
     _log.debug("verified the %d files of the bundle of %s", len(files), origin.name)
     powers = powers_of(content, origin.executables, files.__getitem__)
-    return Bundle(files, digests, Content(fingerprint, content, powers), origin, key.signer)
+    signed_content = Content(fingerprint, content, powers)
+    requires = requires_in(header.get("metadata"))
+    return Bundle(files, digests, signed_content, origin, key.signer, requires)
 
 
-def _identity_in(skill_md: bytes) -> tuple[str | None, str | None]:
+def _header_of(skill_md: bytes) -> Any:
     _require(len(skill_md) <= limits.DOCUMENT_BYTES, f"it is over {limits.DOCUMENT_BYTES:,} bytes")
     try:
-        fields = frontmatter.split(decode(skill_md, ENTRY_FILE)).fields(ENTRY_FILE).text
+        return parse_yaml(frontmatter.split(decode(skill_md, ENTRY_FILE)).header or "")
     except InvalidSource as invalid:
         raise SignatureError(invalid.diagnostics[0].message) from None
-    return frontmatter.text(fields, "name"), frontmatter.extra(fields, "version")
+    except ValueError as invalid:
+        raise SignatureError(str(invalid)) from None
 
 
 @contextmanager

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from skillchop.api import Reader
     from skillchop.build.draft_set import DraftSet
     from skillchop.client.catalog_set import CatalogSet
+    from skillchop.client.reader import IndexReader
     from skillchop.model import JsonObject
     from skillchop.publish.diff import Difference
 
@@ -81,12 +82,36 @@ def _in_added(typed: str, old: str | None, new: str | None, added: CatalogSet[Re
 
 
 def _on_site(name: str, old: str | None, new: str | None, catalog: Reader) -> Outcome:
-    from skillchop.cli.installed_diff import compare_installed
     from skillchop.publish.diff import compare_on_site
 
-    difference = None if old else compare_installed(name, catalog)
+    difference = None if old else _with_installed(name, catalog)
     difference = difference or catalog.read(partial(compare_on_site, name, old, new))
     return _of_one(difference, catalog.provider_id)
+
+
+def _with_installed(name: str, catalog: Reader) -> Difference | None:
+    """Return what an update would change, or None if the skill is not installed from here."""
+    from skillchop.index.versions import offered, version_with
+    from skillchop.install.changes import content_of, copy_to_compare
+    from skillchop.publish.diff import Difference, Side, downloaded
+
+    if not catalog.connection:
+        return None
+    signed = catalog.connection.read(lambda signed: signed)
+
+    def compare(reader: IndexReader) -> Difference | None:
+        record = reader.skill_named(name) or reader.skill(name)
+        origin, new = signed.origin_at(reader.fetcher.address), offered(record)
+        copy = new and copy_to_compare(record.id, new.fingerprint, origin, signed.key_chain)
+        if not (new and copy):
+            return None
+        if (published := version_with(record, copy.fingerprint)) and published.bundle:
+            return Difference(name, downloaded(reader, published), downloaded(reader, new))
+        content, read = content_of(copy)
+        old = Side(f"{copy.label} (installed)", content, copy.executables, read)
+        return Difference(name, old, downloaded(reader, new))
+
+    return catalog.read(compare)
 
 
 def _of_one(difference: Difference, provider_id: str) -> Outcome:

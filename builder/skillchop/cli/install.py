@@ -80,10 +80,10 @@ def install(
     @ID means all the skills of a collection. Required skills are installed too. With no name,
     at a terminal, you can search for skills and tick them.
     """
-    from skillchop.cli.plan import run_plan
     from skillchop.client import catalogs
+    from skillchop.client.connection import request_roots
     from skillchop.client.fetchers import is_web
-    from skillchop.install import install, targets
+    from skillchop.install import targets
 
     is_file = len(wanted) == 1 and wanted[0].lower().endswith(".zip")
     is_browsing = not wanted and not everything
@@ -103,11 +103,17 @@ def install(
     elif is_browsing:
         wanted = _choose_in_added(terminal, trust_flags)
     chosen = hosts or _default_hosts(terminal, offer=is_browsing)
+    requests: Mapping[str, Sequence[str]] = {}
+    if not is_file:
+        places = targets.targets_for(chosen, project)
+        requests = _requests(terminal, wanted, address, places, trust_flags)
+    request_roots(requests, session)  # The rest is imported while they are under way.
+    from skillchop.cli.plan import run_plan
+    from skillchop.install import install
+
     if is_file:
         plan = partial(install.from_file, file=Path(os.path.expanduser(wanted[0])))
     else:
-        places = targets.targets_for(chosen, project)
-        requests = _requests(terminal, wanted, address, places, trust_flags)
         plan = partial(install.from_catalogs, requests=requests)
     plan = partial(plan, hosts=list(chosen), project=project)
     outcome = run_plan(terminal, plan, session=session, **flags)
@@ -194,10 +200,14 @@ def _requests(
     trust_flags: TrustFlags,
 ) -> Mapping[str, Sequence[str]]:
     """Return what to ask of each catalog's address. Nothing stands for all its skills."""
-    from skillchop.install.choose import by_catalog, without_catalog
+    from skillchop.client import catalogs
 
+    if not address and len(known := catalogs.load()) == 1:
+        address = known[0].address
     if address:
-        return {address: [without_catalog(typed, address) for typed in wanted]}
+        return {address: [catalogs.without_catalog(typed, address) for typed in wanted]}
+    from skillchop.install.choose import by_catalog
+
     with open_all_added(terminal, trust_flags) as added:
         return by_catalog(added, wanted, targets)
 

@@ -103,6 +103,23 @@ def address_of(typed: str) -> str:
     return address
 
 
+def without_catalog(typed: str, address: str) -> str:
+    """Return a request without its catalog's name, which must be the one at `address`."""
+    name, request = split_request(typed)
+    if name and named(name, load()).address != address:
+        message = f"`{typed}` names another catalog than --from does"
+        raise SkillchopError("invalid_input", message, hint="name the catalog in one way")
+    return request
+
+
+def split_request(typed: str) -> tuple[str | None, str]:
+    """Return the catalog's name in `CATALOG/NAME`, if there is one, and the rest."""
+    name, slash, request = typed.partition("/")
+    if not (name and slash and request) or "@" in name:  # A version may hold a slash.
+        return None, typed
+    return name, request
+
+
 def name_hint(typed: str, otherwise: str) -> str:
     """Return a hint with the added catalog whose name is close to `typed`, or `otherwise`."""
     return suggestion(typed, (catalog.name for catalog in load()), otherwise)

@@ -1,24 +1,35 @@
 """Open a published catalog, and put its root before the trust policy."""
 
+from __future__ import annotations
+
 import logging
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from skillchop import limits
 from skillchop.client import catalogs, pins
-from skillchop.client.fetchers import Fetcher, FileMissingError, FolderFetcher, is_web, site_address
-from skillchop.client.reader import StaleSnapshotError
+from skillchop.client.fetchers import (
+    Fetcher,
+    FileMissingError,
+    FolderFetcher,
+    StaleSnapshotError,
+    is_web,
+    site_address,
+)
 from skillchop.errors import SkillchopError
 from skillchop.fs.files import real_path
 from skillchop.model.layout import SIGNED_ROOT
 from skillchop.trust import policy
 from skillchop.trust.policy import Pin, Purpose, SignerIdentity, TrustOptions, Verdict
-from skillchop.trust.root import SignedRoot, verify_root
+
+if TYPE_CHECKING:
+    from skillchop.client.http import HttpFetcher
+    from skillchop.trust.root import SignedRoot
 
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
@@ -34,10 +45,15 @@ class TrustSession:
     notify: Callable[[str], None] = lambda message: None
     _planned_pins: list[Pin] = field(default_factory=list)
     _confirmed_signers: set[str] = field(default_factory=set)
+    opened_sites: dict[str, HttpFetcher] = field(default_factory=dict)
+    """By address, the sites whose roots `request_roots` has asked for."""
 
     @property
     def pins(self) -> list[Pin]:
-        """The stored pins, as they would be if this command's plan were accepted."""
+        """The stored pins, as they would be if this command's plan were accepted.
+
+        They are read each time, since an MCP server's session outlasts a `trust remove`.
+        """
         known = pins.load()
         for pin in self._planned_pins:
             known = policy.with_pin(known, pin)
@@ -97,6 +113,8 @@ class Connection:
         self._session.require_trusted(SignerIdentity.of_root(signed, self.fetcher.address))
 
     def _fetch_root(self, *, fresh: bool) -> SignedRoot:
+        from skillchop.trust.root import verify_root  # `request_roots` must not wait for it.
+
         try:
             signed = verify_root(self.fetcher.read(SIGNED_ROOT, limits.DATA_BYTES, fresh=fresh))
         except FileMissingError:
@@ -116,13 +134,28 @@ def connect(
             raise _no_catalog(address, "it is not a folder")
         yield Connection(FolderFetcher(real_path(Path(folder))), session)
         return
+    opened = session.opened_sites.pop(address, None)
+    with opened or _open_site(address, session, token_variable) as fetcher:
+        yield Connection(fetcher, session)
+
+
+def request_roots(addresses: Iterable[str | None], session: TrustSession) -> None:
+    """Ask these sites for their roots now, all at once, and leave the answers for `connect`."""
+    for address in filter(is_web, filter(None, addresses)):
+        with suppress(SkillchopError):  # `connect` meets the same fault, and reports it.
+            site = session.opened_sites[address] = _open_site(address, session)
+            site.expect(SIGNED_ROOT, limits.DATA_BYTES)
+
+
+def _open_site(
+    address: str, session: TrustSession, token_variable: str | None = None
+) -> HttpFetcher:
     from skillchop.client.http import HttpFetcher  # It is slow to import.
 
     address = site_address(address)
     allow_http = policy.allows_http(address, session.pins, session.options)
     token_variable = token_variable or catalogs.token_variable_for(address)
-    with HttpFetcher(address, allow_http=allow_http, token_variable=token_variable) as fetcher:
-        yield Connection(fetcher, session)
+    return HttpFetcher(address, allow_http=allow_http, token_variable=token_variable)
 
 
 def _no_catalog(address: str, reason: str) -> SkillchopError:

@@ -5,14 +5,16 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 from urllib.parse import quote, urlsplit
 
 from skillchop.errors import SkillchopError
 from skillchop.fs.files import read_bounded
 from skillchop.fs.paths import unportable
 from skillchop.model import layout
-from skillchop.model.sources import SourceFile
+
+if TYPE_CHECKING:
+    from skillchop.model.sources import SourceFile
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -22,6 +24,20 @@ class FileMissingError(SkillchopError):
 
     def __init__(self, address: str, url: str) -> None:
         super().__init__("not_found", f"{address} has no {url}")
+
+
+class StaleSnapshotError(SkillchopError):
+    """A file that the root names is gone: most often, another build was deployed since."""
+
+    def __init__(self, address: str, url: str) -> None:
+        super().__init__(
+            "cursor_invalid" if url.startswith(layout.PAGES) else "revision_conflict",
+            f"{address} no longer has {url}, which its root names",
+            hint="a new build may have been deployed; read the catalog again from the start",
+            resolution="read",
+            next_action="catalog.list",
+        )
+        self.url = url
 
 
 class Fetcher(Protocol):
@@ -61,7 +77,7 @@ class MemoryFetcher:
     """Reads the index of a checkout, which is never written anywhere."""
 
     address: str
-    files: Mapping[str, bytes | SourceFile]
+    files: Mapping[str, "bytes | SourceFile"]
 
     def read(self, url: str, limit: int, *, fresh: bool = False) -> bytes:
         """Read a file from memory, or from the checkout."""

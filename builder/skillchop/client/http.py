@@ -79,6 +79,7 @@ class HttpFetcher:
         self._throttle = Throttle()
         self._threads = DaemonThreads()
         self._closed = False
+        self._expected: dict[tuple[str, int], Callable[[], bytes]] = {}
         try:
             self._base = parse_url(self.address).url
             proxy = None if local else proxy_for(self.address)  # Its loopback is not ours.
@@ -98,7 +99,12 @@ class HttpFetcher:
 
     def read(self, url: str, limit: int, *, fresh: bool = False) -> bytes:
         """Fetch a file of the index or a bundle. A web page in its place means a login form."""
-        return self.start(url, limit, fresh=fresh)()
+        expected = None if fresh else self._expected.pop((url, limit), None)
+        return (expected or self.start(url, limit, fresh=fresh))()
+
+    def expect(self, url: str, limit: int) -> None:
+        """Start to fetch a file that `read` will be asked for."""
+        self._expected[url, limit] = self.start(url, limit)
 
     def start(self, url: str, limit: int, *, fresh: bool = False) -> Callable[[], bytes]:
         """Start what `read` does, and return the function that waits for its result."""

@@ -1,7 +1,7 @@
 """Verify bundles on a second core as they arrive, while the planner is busy with earlier ones."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
@@ -15,8 +15,12 @@ from skillchop.jobs.worker import Worker
 from skillchop.model.releases import Download
 
 _log = logging.getLogger(__name__)
-# One in the worker, one in its pipe, and two that wait for their downloads.
-_JOBS_AT_ONCE = 4
+# A message to the worker costs about as much as verifying a bundle.
+_BATCH_BUNDLES = 8
+# One in the worker, one in its pipe, and one that waits for its downloads.
+_BATCHES_AT_ONCE = 3
+_Verified = dict[str, tuple[bytes, Bundle]]
+"""Zips and their bundles, by URL."""
 
 
 class BundleOpener:
@@ -27,36 +31,32 @@ class BundleOpener:
     """
 
     def __init__(self) -> None:
-        self._worker, self._threads = Worker(), DaemonThreads(_JOBS_AT_ONCE)
+        self._worker, self._threads = Worker(), DaemonThreads(_BATCHES_AT_ONCE)
         self._is_ready = False
-        self._begun: dict[str, Future[tuple[bytes, Bundle]]] = {}
+        self._batch: dict[Download, Callable[[], bytes]] = {}
+        self._begun: dict[str, Future[_Verified]] = {}
         with suppress(OSError):
             self._worker.start()
             self._threads.run(self._wait_until_ready)
 
     def begin(self, download: Download, wait_for_zip: Callable[[], bytes]) -> None:
-        """Have the worker verify a bundle that is under way."""
-        if not self._is_ready or download.size > limits.WORKER_BUNDLE_BYTES:
+        """Have the worker verify a bundle that is under way, once there is a batch of them."""
+        if download.size <= limits.WORKER_BUNDLE_BYTES:
+            self._batch[download] = wait_for_zip
+        if len(self._batch) < _BATCH_BUNDLES:
             return
-        if len(self._begun) > limits.FETCHES_AT_ONCE:  # The oldest was passed over.
-            del self._begun[next(iter(self._begun))]
-        opened = self._begun[download.url] = Future[tuple[bytes, Bundle]]()
-
-        def verify() -> None:
-            try:
-                if digest_of(data := wait_for_zip()) != download.digest:
-                    raise ValueError("it is not the file that was signed")
-                opened.set_result((data, self._worker.call(partial(open_zip, data, download.url))))
-            except Exception as failed:
-                opened.set_exception(failed)
-
-        self._threads.run(verify)
+        batch, self._batch = self._batch, {}
+        verified = Future[_Verified]()
+        self._begun |= dict.fromkeys((download.url for download in batch), verified)
+        for passed_over in list(self._begun)[: -2 * limits.FETCHES_AT_ONCE]:
+            del self._begun[passed_over]
+        self._threads.run(partial(self._verify, batch, verified))
 
     def open_zip(self, data: bytes, url: str) -> Bundle:
         """Return what `open_zip` does, from the worker if that has verified these very bytes."""
-        if (opened := self._begun.pop(url, None)) and not opened.exception():
-            verified_data, bundle = opened.result()
-            if verified_data == data:
+        if (verified := self._begun.pop(url, None)) and not verified.exception():
+            verified_data, bundle = verified.result().pop(url, (None, None))
+            if bundle and verified_data == data:
                 _log.debug("the worker verified %s", url)
                 return bundle
         return open_zip(data, url)
@@ -68,9 +68,22 @@ class BundleOpener:
 
     def _wait_until_ready(self) -> None:
         with suppress(SkillchopError, OSError):
-            self._is_ready = self._worker.call(_is_imported)
+            self._worker.call(partial(_open_each, {}))  # It must import all that verifies.
+            self._is_ready = True
+
+    def _verify(
+        self, batch: Mapping[Download, Callable[[], bytes]], verified: Future[_Verified]
+    ) -> None:
+        try:
+            arrived = ((download, wait_for_zip()) for download, wait_for_zip in batch.items())
+            zips = {
+                signed.url: data for signed, data in arrived if digest_of(data) == signed.digest
+            }
+            bundles = self._worker.call(partial(_open_each, zips)) if self._is_ready else {}
+            verified.set_result({url: (zips[url], bundle) for url, bundle in bundles.items()})
+        except Exception as failed:
+            verified.set_exception(failed)
 
 
-def _is_imported() -> bool:
-    """To find this function, a worker imports this module, and with it all that verifies."""
-    return True
+def _open_each(zips: Mapping[str, bytes]) -> dict[str, Bundle]:
+    return {url: open_zip(data, url) for url, data in zips.items()}

@@ -1,20 +1,22 @@
 """Read a catalog with few round trips: from the cache, in packs, and ahead of need."""
 
 import logging
+import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from itertools import chain, repeat
 from typing import TYPE_CHECKING, cast
 
 from skillchop import limits
 from skillchop.bundle.check import Bundle, open_zip
 from skillchop.client.cache import FileCache
 from skillchop.client.fetchers import Fetcher, is_web
-from skillchop.client.reader import IndexReader
+from skillchop.client.reader import IndexReader, page_link
 from skillchop.fs.files import digest_of
 from skillchop.index import packs
-from skillchop.model import Kind, layout
-from skillchop.model.records import IndexRoot, Item, Link
+from skillchop.model import Kind
+from skillchop.model.records import IndexRoot, Link
 
 if TYPE_CHECKING:
     from skillchop.client.http import HttpFetcher
@@ -86,52 +88,39 @@ class PrefetchingReader(IndexReader):
         if is_web(fetcher.address):
             fetcher = self._prefetcher = Prefetcher(cast("HttpFetcher", fetcher))
         super().__init__(fetcher, root)
+        self._skills = root.collections[Kind.SKILL.plural]
         self._cache = cache
         self._opener: BundleOpener | None = None
         self._packed_records: dict[str, bytes] = {}
 
-    def expect(self, names: Iterable[str] | None, needs_bundle: Callable[[Item], bool]) -> None:
-        """Start to fetch these listed skills' records, or all, and the bundles that are needed."""
-        if not self._prefetcher:
-            return
-        wanted = None if names is None else list(dict.fromkeys(names))
-        pages, links = self.root.collections[Kind.SKILL.plural].pages, packs.links_in(self.root)
-        cursors: list[str] = []
-        needed_packs: list[Link] = []
-        for number, page in enumerate(pages):
-            first, last = page.first_id or "", page.last_id or ""
-            in_range = None if wanted is None else sum(first <= name <= last for name in wanted)
-            if in_range != 0:
-                cursors.append(page.cursor)
-            if in_range is None or in_range >= limits.RECORDS_WORTH_A_PACK:
-                needed_packs += filter(None, links[number : number + 1])
-        for cursor in cursors:
-            if cursor not in self._pages:
-                self._expect(layout.page(cursor), f"sha256:{cursor}", limits.DATA_BYTES)
-        for link in needed_packs:
-            self._expect(link.url, link.digest, limits.DATA_BYTES)
+    def expect(self, names: Iterable[str] | None, present: Mapping[str, str]) -> int:
+        """Start to fetch these listed skills, or all, and return how many need their bundles.
 
+        A skill needs none if `present` has its fingerprint.
+        """
+        if not self._prefetcher:
+            return 0
+        wanted = None if names is None else list(dict.fromkeys(names))
+        cursors, needed_packs = self._expect_pages(wanted)
+        self._start_opener((self._skills.total if wanted is None else len(wanted)) - len(present))
         listed = {item.id: item for cursor in cursors for item in self.page(cursor).items}
         items = [listed[name] for name in (listed if wanted is None else wanted) if name in listed]
+        absent = [item for item in items if present.get(item.id) != item.fingerprint]
         bundles = {
             item.id: bundle
-            for item in items
-            if (bundle := packs.bundle_of(item))
-            and needs_bundle(item)
-            and not self._cache.has(bundle.digest)
+            for item in absent
+            if (bundle := packs.bundle_of(item)) and not self._cache.has(bundle.digest)
         }
-        if len(bundles) >= limits.BUNDLES_WORTH_A_WORKER and (os.cpu_count() or 1) > 1:
-            from skillchop.client.opener import BundleOpener
-
-            self._opener = self._opener or BundleOpener()
+        self._start_opener(len(bundles))
         for link in needed_packs:
             self._unpack(link)
         for item in items:
             if item.record.digest not in self._packed_records:
-                self._expect(item.record.url, item.record.digest, limits.DATA_BYTES)
+                self._expect(item.record)
             if bundle := bundles.get(item.id):
                 on_start = partial(self._opener.begin, bundle) if self._opener else None
                 self._prefetcher.expect(bundle.url, min(bundle.size, limits.BUNDLE_BYTES), on_start)
+        return len(absent)
 
     def open_zip(self, data: bytes, url: str) -> Bundle:
         """Verify a bundle that was fetched, unless a worker has done so meanwhile."""
@@ -142,14 +131,6 @@ class PrefetchingReader(IndexReader):
         if self._opener:
             self._opener.close()
 
-    def _unpack(self, link: Link) -> None:
-        records = packs.records_in(self.fetch(link.url, link.digest, limits.DATA_BYTES))
-        self._packed_records |= {digest_of(record): record for record in records}
-
-    def _expect(self, url: str, digest: str, limit: int) -> None:
-        if self._prefetcher and not self._cache.has(digest):
-            self._prefetcher.expect(url, limit)
-
     def fetch(self, url: str, digest: str, limit: int) -> bytes:
         """Return the file with this digest: from a pack, from the cache, or from the site."""
         if not self._prefetcher:
@@ -159,3 +140,34 @@ class PrefetchingReader(IndexReader):
             return data
         self._cache.add(digest, data := super().fetch(url, digest, limit))
         return data
+
+    def _expect_pages(self, names: list[str] | None) -> tuple[list[str], list[Link]]:
+        """Start to fetch the pages that list these skills, and the packs that are worth it."""
+        cursors: list[str] = []
+        needed_packs: list[Link] = []
+        links = chain(packs.links_in(self.root), repeat(None))
+        for page, pack in zip(self._skills.pages, links, strict=False):
+            first, last = page.first_id or "", page.last_id or ""
+            in_range = math.inf if names is None else sum(first <= name <= last for name in names)
+            if in_range:
+                cursors.append(page.cursor)
+            if pack and in_range >= limits.RECORDS_WORTH_A_PACK:
+                needed_packs.append(pack)
+        unread = (cursor for cursor in cursors if cursor not in self._pages)
+        for link in (*map(page_link, unread), *needed_packs):
+            self._expect(link)
+        return cursors, needed_packs
+
+    def _expect(self, link: Link) -> None:
+        if self._prefetcher and not self._cache.has(link.digest):
+            self._prefetcher.expect(link.url, limits.DATA_BYTES)
+
+    def _start_opener(self, bundles: int) -> None:
+        if bundles >= limits.BUNDLES_WORTH_A_WORKER and (os.cpu_count() or 1) > 1:
+            from skillchop.client.opener import BundleOpener
+
+            self._opener = self._opener or BundleOpener()
+
+    def _unpack(self, link: Link) -> None:
+        records = packs.records_in(self.fetch(link.url, link.digest, limits.DATA_BYTES))
+        self._packed_records |= {digest_of(record): record for record in records}

@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from skillchop import AXI_VERSION, limits
 from skillchop.client.cursors import Cursors, Listing
-from skillchop.client.fetchers import Fetcher, FileMissingError
+from skillchop.client.fetchers import Fetcher, FileMissingError, StaleSnapshotError
 from skillchop.client.filters import IN_ITEMS, matches, normalised
-from skillchop.client.search import Searcher
 from skillchop.diagnostics import Location
 from skillchop.errors import NotVerified, SkillchopError, unsupported
 from skillchop.formats import json, schemas
@@ -43,22 +42,11 @@ from skillchop.model.records import (
 from skillchop.model.releases import Download
 from skillchop.trust.root import GET_IT_AGAIN
 
+if TYPE_CHECKING:
+    from skillchop.client.search import Searcher
+
 _COLLECTION_FILTERS = ("category", "skill")
 T = TypeVar("T", bound=Record | Page | Queries | CollectionList)
-
-
-class StaleSnapshotError(SkillchopError):
-    """A file that the root names is gone: most often, another build was deployed since."""
-
-    def __init__(self, address: str, url: str) -> None:
-        super().__init__(
-            "cursor_invalid" if url.startswith(layout.PAGES) else "revision_conflict",
-            f"{address} no longer has {url}, which its root names",
-            hint="a new build may have been deployed; read the catalog again from the start",
-            resolution="read",
-            next_action="catalog.list",
-        )
-        self.url = url
 
 
 class IndexReader:
@@ -212,8 +200,10 @@ class IndexReader:
         return document
 
     @cached_property
-    def searcher(self) -> Searcher:
+    def searcher(self) -> "Searcher":
         """What answers searches, and keeps the files that they have read."""
+        from skillchop.client.search import Searcher  # An install needs none of it.
+
         return Searcher(self)
 
     @cached_property
@@ -236,10 +226,9 @@ class IndexReader:
     def page(self, cursor: str) -> Page:
         """Fetch one page of items, once."""
         if cursor not in self._pages:
-            url = layout.page(cursor)
-            page = self._parse("page", Link(url, f"sha256:{cursor}"), Page)
+            page = self._parse("page", link := page_link(cursor), Page)
             if page.snapshot["revision"] != self.root.catalog_revision:
-                raise _inconsistent(url, "it belongs to another snapshot")
+                raise _inconsistent(link.url, "it belongs to another snapshot")
             self._pages[cursor] = page
         return self._pages[cursor]
 
@@ -357,6 +346,11 @@ class IndexReader:
             hint=f"did you mean {', '.join(close)}?" if close else f"see `skillchop list {kind}`",
             data={"suggestions": close},
         )
+
+
+def page_link(cursor: str) -> Link:
+    """Return the link to a page of items, whose cursor is its hash."""
+    return Link(layout.page(cursor), f"sha256:{cursor}")
 
 
 def _collection_matches(collection: Collection, filters: Mapping[str, str]) -> bool:

@@ -6,14 +6,13 @@ away, the files that were added to it move over, and the new one is renamed in.
 
 from __future__ import annotations
 
-import io
 import logging
 import os
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,6 +33,7 @@ if TYPE_CHECKING:
     from skillchop.bundle.archive import Archive
 
 _log = logging.getLogger(__name__)
+_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 
 class Writer:
@@ -75,7 +75,9 @@ class Writer:
         if after := step.after:
             integrity = check_integrity(planned.path, after.digests, after.executables)
             _make_executable(planned.path, integrity.not_executable)
-            receipts.save(after)
+            stored = receipts.load(after.target, after.name)
+            if not stored or (stored, stored.standing) != (after, after.standing):
+                receipts.save(after)
         elif planned.receipt:
             receipts.remove(planned.receipt)
         if step.lock_change:
@@ -124,7 +126,8 @@ def _change_of(step: Step, planned: InstallLocation, work: str) -> Change:
     digests = step.before.digests if step.before and not takes_over else {}
     before, entry = planned.receipt, _entry_of(step)
     path = str(planned.path)
-    return Change(path, work, digests, before, step.after, entry, takes_over=takes_over)
+    only_adds = not (digests or takes_over)
+    return Change(path, work, digests, before, step.after, entry, None, takes_over, only_adds)
 
 
 def take_back(step: Step, notify: Notify) -> None:
@@ -233,17 +236,20 @@ def _swap(change: Change, files: Archive | None) -> None:
 
 
 def _unpack(archive: Archive, folder: Path) -> None:
-    os.makedirs(folder)
+    folder.mkdir(parents=True)
     for subfolder in sorted({parent for name in archive.files for parent in parents(name)}):
         os.mkdir(f"{folder}/{subfolder}")
     # The work folder may be in the host's sight, and it is SKILL.md that makes it a skill.
     for name, data in sorted(archive.files.items(), key=lambda file: file[0] == "SKILL.md"):
         _log.debug("write %s/%s", folder, name)
         mode = 0o777 if name in archive.executables else 0o666
-        opener = partial(os.open, mode=mode)
-        # With a buffer size, `open` does not ask the system whether this is a terminal.
-        with open(f"{folder}/{name}", "xb", io.DEFAULT_BUFFER_SIZE, opener=opener) as file:
-            file.write(data)
+        descriptor = os.open(f"{folder}/{name}", _NEW_FILE, mode)
+        try:
+            unwritten = memoryview(data)
+            while unwritten:
+                unwritten = unwritten[os.write(descriptor, unwritten) :]
+        finally:
+            os.close(descriptor)
 
 
 def _make_executable(folder: Path, names: Iterable[str]) -> None:

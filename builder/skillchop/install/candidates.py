@@ -1,12 +1,14 @@
 """One version of a skill that could be installed, from a catalog or from a bundle alone."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cache, partial
-from typing import IO
+from functools import cache, cached_property, partial
+from typing import IO, TYPE_CHECKING
 
 from skillchop import limits
 from skillchop.bundle import archive
@@ -17,23 +19,23 @@ from skillchop.client.connection import TrustSession
 from skillchop.client.fetchers import Fetcher
 from skillchop.client.prefetch import PrefetchingReader
 from skillchop.diagnostics import Location, error
-from skillchop.errors import InvalidSource, NotVerified
+from skillchop.errors import InvalidSource, NotVerified, SkillchopError
 from skillchop.formats import decode, frontmatter
 from skillchop.formats.tokens import cost_of
 from skillchop.fs.paths import is_skill_name
 from skillchop.index.versions import Version, offered, version_with
 from skillchop.install import current
-from skillchop.install.needs import declared_in
-from skillchop.install.receipts import NEVER_READ, ReleaseStatus
+from skillchop.install.lockfile import LockEntry
+from skillchop.install.receipts import NEVER_READ, Receipt, ReleaseStatus
 from skillchop.model import ENTRY_FILE
-from skillchop.model.records import Item, SkillRecord
+from skillchop.model.records import SkillRecord
 from skillchop.model.releases import Cost, Origin, Power, PowerKind, label_of
 from skillchop.trust import policy
 from skillchop.trust.policy import SignerIdentity
 from skillchop.trust.root import SignedRoot
 
-Progress = Callable[[str, int, int], None]
-"""Is told a stage, how much of it is done, and its total."""
+if TYPE_CHECKING:
+    from skillchop.jobs.pool import Progress
 
 
 @dataclass(frozen=True)
@@ -126,7 +128,7 @@ class DownloadStore:
 
         executables, powers = bundle.provenance.executables, bundle.content.powers
         skill_file = bundle.files.get(ENTRY_FILE, b"")
-        nested, requires = _nested_in(bundle), declared_in(skill_file)
+        nested, requires = _nested_in(bundle), bundle.requires
         cost = partial(cost_of, skill_file)
         return Package(dict(bundle.digests), executables, powers, nested, requires, cost, unpack)
 
@@ -137,17 +139,29 @@ class CatalogSnapshot:
     def __init__(self, fetcher: Fetcher, signed: SignedRoot, downloads: DownloadStore) -> None:
         self.reader = PrefetchingReader(fetcher, signed.root, downloads.cache)
         self.identity = SignerIdentity.of_root(signed, fetcher.address)
-        self.origin = Origin(
-            signed.root.provider_id, signed.key.signer, fetcher.address, signed.root.preview
-        )
+        self.origin = signed.origin_at(fetcher.address)
         self._signed = signed
         self._downloads = downloads
         self._offers: dict[str, current.OfferedVersion] = {}
+        self._cached_offer = cache(self._offer)  # Several hosts share one download.
         downloads.snapshots.append(self)
 
-    def known_offers(self) -> dict[str, current.OfferedVersion]:
-        """Return the offers that earlier commands read in these very records."""
-        return current.load(self.origin, self._signed.root.catalog_revision)
+    def has_no_news(self, receipt: Receipt) -> bool:
+        """Return whether an earlier command saw these very records offer the installed version."""
+        status = receipt.release_status
+        installed = current.OfferedVersion(receipt.fingerprint, status.released)
+        return self._known_offers.get(receipt.name) == installed and not status.notice
+
+    def expect_news(self, installed: Iterable[Receipt]) -> None:
+        """Start to fetch what may have changed for these installed skills."""
+        present = {each.name: each.fingerprint for each in installed if not self.has_no_news(each)}
+        self.expect(present, present)
+
+    def offer_for(self, receipt: Receipt) -> tuple[SkillRecord | None, Candidate | None]:
+        """Return an installed skill's record, and the version that is on offer to its user."""
+        # A site that 0.1.0 built offers drafts, which nobody who has a release asked for.
+        only_released = receipt.release_status.released and not self.origin.preview
+        return self._cached_offer(receipt.name, only_released)
 
     def remember_offers(self) -> None:
         """Store the offers that were read, for the next `update`."""
@@ -156,17 +170,30 @@ class CatalogSnapshot:
 
     def expect(self, names: Iterable[str] | None, present: Mapping[str, str]) -> None:
         """Start to fetch these skills, or all, but no bundle whose fingerprint is `present`."""
-
-        def needs_bundle(item: Item) -> bool:
-            is_needed = present.get(item.id) != item.fingerprint
-            self._downloads.expected += is_needed
-            return is_needed
-
-        self.reader.expect(names, needs_bundle)
+        self._downloads.expected += self.reader.expect(names, present)
 
     def is_source_of(self, known: Origin) -> bool:
         """Return whether `known` is this catalog, perhaps under an earlier key."""
         return policy.is_same_catalog(known, self.origin, self.identity.key_chain)
+
+    def require_source_of(self, receipt: Receipt) -> None:
+        """Raise unless an installed skill is from this catalog."""
+        if not self.is_source_of(receipt.origin):
+            raise self.other_catalog(receipt.name, receipt.provider_id)
+
+    def other_catalog(self, name: str, expected: str) -> SkillchopError:
+        """Return the error for an address that now serves another catalog than the skill's."""
+        return SkillchopError(
+            "skillchop.other_catalog",
+            f"{name} is from {expected}, but {self.origin.address} is another catalog: "
+            f"{self.origin.provider_id} ({self.origin.signer})",
+            hint="name its own catalog with --from, or install the skill again",
+        )
+
+    def has_signed(self, entry: LockEntry) -> bool:
+        """Return whether a lock entry names this catalog, and one of its keys."""
+        keys = self.identity.key_chain
+        return policy.is_signed_by_catalog(entry.provider_id, entry.signer, self.origin, keys)
 
     def offers(self, name: str) -> bool:
         """Return whether a skill has a version on offer."""
@@ -186,7 +213,8 @@ class CatalogSnapshot:
             hint = "do not use this copy; tell the catalog's publisher"
             raise NotVerified(error("verify.bundle", at=at, message=message, hint=hint))
         is_current = version.fingerprint == record.fingerprint
-        if version == offered(record):
+        status = release_status_of(record, version)
+        if version == offered(record) and not status.notice:
             self._offers[record.id] = current.OfferedVersion(version.fingerprint, version.released)
         return Candidate(
             name=version.name,
@@ -194,13 +222,23 @@ class CatalogSnapshot:
             fingerprint=version.fingerprint,
             origin=self.origin,
             key_chain=self.identity.key_chain,
-            release_status=release_status_of(record, version),
+            release_status=status,
             yanked=version.yank is not None,
             refers_to=tuple(filter(is_skill_name, record.refers_to)) if is_current else (),
             lacks=record.lacks if is_current else (),
             package=cache(lambda: self._download(record, version)),
             other_package=cache(lambda fingerprint: self._download_other(record, fingerprint)),
         )
+
+    @cached_property
+    def _known_offers(self) -> dict[str, current.OfferedVersion]:
+        return current.load(self.origin, self._signed.root.catalog_revision)
+
+    def _offer(self, name: str, only_released: bool) -> tuple[SkillRecord | None, Candidate | None]:
+        record = self.reader.skill_named(name)
+        if record and (version := offered(record, only_released=only_released)):
+            return record, self.candidate(record, version)
+        return record, None
 
     def _download_other(self, record: SkillRecord, fingerprint: str) -> Package | None:
         version = version_with(record, fingerprint)

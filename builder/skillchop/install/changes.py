@@ -1,13 +1,18 @@
-"""`update --diff`: how a step would change the files in a skill's folder."""
+"""What `update --diff` and `diff` compare a new version with: the files that are installed."""
 
 import stat
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from skillchop import limits
 from skillchop.bundle.diff import FileChange
-from skillchop.bundle.layout import is_content
+from skillchop.bundle.layout import LICENSE, is_content
 from skillchop.fs.files import read_bounded
+from skillchop.install import installed, receipts
 from skillchop.install.plan import Step
+from skillchop.install.receipts import Receipt
+from skillchop.model.releases import Content, Origin
+from skillchop.trust import policy
 
 
 def file_changes(step: Step) -> list[FileChange]:
@@ -23,6 +28,30 @@ def file_changes(step: Step) -> list[FileChange]:
         if sides[0] != sides[1] or modes[0] != modes[1]:
             changes.append(FileChange(name, *sides, *modes))
     return changes
+
+
+def copy_to_compare(
+    name: str, offered: str, catalog: Origin, keys: Sequence[str]
+) -> Receipt | None:
+    """Return one installed copy of a catalog's skill.
+
+    That is one without the fingerprint `offered`, if any, and the project's before the user's.
+    """
+    selected, _ = receipts.select([name], optional=[name])
+    copies = (each for each in selected if policy.is_same_catalog(each.origin, catalog, keys))
+    return min(copies, key=lambda r: (r.fingerprint == offered, not r.target.project), default=None)
+
+
+def content_of(receipt: Receipt) -> tuple[Content, Callable[[str], bytes | None]]:
+    """Return what an installed version holds, and the function that reads a file of it."""
+    folder = installed.read(receipt.target, receipt.name).path
+    digests = {
+        name: digest
+        for name, digest in receipt.digests.items()
+        if is_content(name) or name == LICENSE
+    }
+    content = Content(receipt.fingerprint, digests, receipt.powers)
+    return content, lambda name: _read(folder / name) if name in receipt.digests else None
 
 
 def _read(file: Path) -> bytes | None:

@@ -15,52 +15,24 @@ from skillchop.install.targets import Target
 def by_catalog(
     added: CatalogSet[S], wanted: Sequence[str], targets: Sequence[Target]
 ) -> dict[str, list[str]]:
-    """Return the requests for each catalog's address, without the catalog's name.
-
-    With nothing in `wanted`, which means every skill, there must be only one catalog.
-    """
+    """Return the requests for each of several catalogs' addresses, without the catalog's name."""
     if not wanted:
-        return {_only_catalog(added).address: []}
-    requests = defaultdict(list)
-    for typed in wanted:
-        name, request = _split(typed)
-        catalog = added.named(name or _catalog_of(added, request, targets))
-        requests[catalog.address].append(request)
-    return requests
-
-
-def without_catalog(typed: str, address: str) -> str:
-    """Return a request without its catalog's name, which must be the one at `address`."""
-    name, request = _split(typed)
-    if name and catalogs.named(name, catalogs.load()).address != address:
-        message = f"`{typed}` names another catalog than --from does"
-        raise SkillchopError("invalid_input", message, hint="name the catalog in one way")
-    return request
-
-
-def _split(typed: str) -> tuple[str | None, str]:
-    name, slash, request = typed.partition("/")
-    if not (name and slash and request) or "@" in name:  # A version may hold a slash.
-        return None, typed
-    return name, request
-
-
-def _only_catalog(added: CatalogSet[S]) -> catalogs.NamedCatalog:
-    first, *others = added.catalogs.values()
-    if others:
         raise SkillchopError(
             "missing_context",
             "--all takes one catalog, and several have been added",
             hint=f"add --from, with one of: {', '.join(added.catalogs)}",
             data={"choices": list(added.catalogs)},
         )
-    return first
+    requests = defaultdict(list)
+    for typed in wanted:
+        name, request = catalogs.split_request(typed)
+        catalog = added.named(name or _catalog_of(added, request, targets))
+        requests[catalog.address].append(request)
+    return requests
 
 
 def _catalog_of(added: CatalogSet[S], request: str, targets: Sequence[Target]) -> str:
     name = request.partition("@")[0] or request
-    if len(added.catalogs) == 1:
-        return next(iter(added.catalogs))
     if len(homes := _installed_from(added, name, targets)) == 1:
         return homes[0]
     catalog, _ = added.locate(name, _look_up)

@@ -182,8 +182,9 @@ def _check_lockable(candidate: Candidate, target: Target) -> None:
 
 def _check_not_republished(candidate: Candidate, known: Sequence[Receipt]) -> None:
     for receipt in known:
-        released = receipt.release_status.releases.get(candidate.label, candidate.fingerprint)
-        if released != candidate.fingerprint:
+        releases = receipt.release_status.releases
+        if policy.is_republished(candidate.label, candidate.fingerprint, releases):
+            released = releases[candidate.label]
             at = Location(f"{candidate.name}@{candidate.label}")
             message = f"this version was released as {released}, and now has other content"
             hint = "a released version never changes; ask the publisher for a new one"
@@ -303,10 +304,9 @@ def _recognize(
         bundle = open_folder(location.path)
     except SkillchopError:
         return None
-    signed, origin, keys = bundle.provenance, candidate.origin, candidate.key_chain
-    if not policy.is_signed_by_catalog(signed.provider_id, bundle.signer, origin, keys):
-        return None
-    if (signed.name, signed.preview) != (candidate.name, origin.preview):
+    signed, identity = bundle.provenance, bundle.identity(str(location.path))
+    is_from_catalog = policy.may_adopt(identity, candidate.origin, candidate.key_chain)
+    if not is_from_catalog or signed.name != candidate.name:
         return None
     return replace(
         wanted,

@@ -1,9 +1,12 @@
 """Run a command that changes installed skills: recover, plan, ask, and write in a safe order."""
 
+from __future__ import annotations
+
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from skillchop import limits
 from skillchop.client import pins
@@ -11,12 +14,15 @@ from skillchop.client.cache import FileCache
 from skillchop.client.connection import TrustSession
 from skillchop.errors import DecisionNeeded, SkillchopError
 from skillchop.install import apply, journal, receipts
-from skillchop.install.candidates import DownloadStore, Progress
+from skillchop.install.candidates import DownloadStore
 from skillchop.install.decide import Consent
 from skillchop.install.graph import Node, RequirementGraph, arranged, node_of
 from skillchop.install.plan import Action, Plan, Step, with_neighbour_notes
 from skillchop.install.planner import Planner
 from skillchop.trust.policy import Purpose
+
+if TYPE_CHECKING:
+    from skillchop.jobs.pool import Progress
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,8 @@ def inspect(target: Target, name: str, notify: journal.Notify) -> InstallLocatio
             location = read(target, name)
         except FileNotFoundError:  # Renamed away under us.
             continue
+        if not (location.receipt or location.integrity.present):
+            return location  # No change has got far enough to show.
         if not journal.pending() and receipts.load(target, name) == location.receipt:
             return location
 

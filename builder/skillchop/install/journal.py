@@ -61,6 +61,8 @@ class Change:
     """Where the folder goes, if it is enabled or disabled from one mount to another."""
     takes_over: bool = False
     """The folder that goes is another tool's, so all of it goes to a backup."""
+    only_adds: bool = False
+    """No folder goes, so `work` itself becomes the new one, and leaves nothing to delete."""
 
     def __post_init__(self) -> None:
         _check_work_folder(self.path, self.work)
@@ -73,7 +75,7 @@ class Change:
     @property
     def new(self) -> Path:
         """Where the incoming files are unpacked."""
-        return Path(self.work, "new")
+        return Path(self.work) if self.only_adds else Path(self.work, "new")
 
 
 @dataclass(frozen=True)
@@ -200,7 +202,8 @@ class Batch:
         """Make a change and settle its folders. `close` may add faults to the result."""
         try:
             make_change()
-            self._made.append((change, settled := _settle(change)))
+            settled = Settled() if change.only_adds else _settle(change)
+            self._made.append((change, settled))
         except (Exception, KeyboardInterrupt):
             self._made.append((change, settled := _settle(change)))
             _report_cut_off(change, settled, self._notify)
@@ -261,7 +264,8 @@ def _report_cut_off(change: Change, settled: Settled, notify: Notify) -> None:
 
 def _settle(change: Change) -> Settled:
     """Finish or undo a change's renames. It is safe to repeat, wherever it was itself cut off."""
-    path, moved, after = Path(change.path), os.path.lexists(change.old), change.after
+    path, after = Path(change.path), change.after
+    moved = not change.only_adds and os.path.lexists(change.old)
     settled = Settled(finished=False)
     with settled.on_fault(f"{change.work} is left, and may hold your files"):
         if after:

@@ -13,16 +13,6 @@ from skillchop.install.targets import Target
 from skillchop.model import ENTRY_FILE
 
 
-def declared_in(skill_file: bytes) -> tuple[str, ...]:
-    """Return the values of `metadata.requires` in a SKILL.md. Not all need be skills."""
-    from skillchop.formats.requirements import requires_of  # `status` must start without YAML.
-
-    try:
-        return requires_of(skill_file)
-    except InvalidSource:  # A release is served as it was frozen, whatever today's rules say.
-        return ()
-
-
 def declared_by(receipt: Receipt) -> tuple[str, ...]:
     """Return what an installed skill requires, by its receipt and by its SKILL.md as signed.
 
@@ -35,7 +25,7 @@ def declared_by(receipt: Receipt) -> tuple[str, ...]:
         except (OSError, SkillchopError):
             continue
         if digest_of(data) == receipt.digests.get(ENTRY_FILE):
-            return tuple(dict.fromkeys([*declared_in(data), *receipt.requires]))
+            return tuple(dict.fromkeys([*_declared_in(data), *receipt.requires]))
     return receipt.requires
 
 
@@ -81,3 +71,13 @@ def unmet_notes(receipt: Receipt, coming: Collection[Path] = ()) -> Iterator[str
             yield f"it needs {name}, which is disabled; run `{command}`"
         else:
             yield f"it needs {name}, which is not installed for {target.host}"
+
+
+def _declared_in(skill_file: bytes) -> tuple[str, ...]:
+    """Return the values of `metadata.requires` in a SKILL.md. Not all need be skills."""
+    from skillchop.formats.requirements import requires_of  # `status` must start without YAML.
+
+    try:
+        return requires_of(skill_file)
+    except InvalidSource:  # A release is served as it was frozen, whatever today's rules say.
+        return ()

@@ -2,19 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 
 from skillchop.errors import SkillchopError
 from skillchop.hosts import Scope
-from skillchop.index import versions
 from skillchop.install import news, receipts
 from skillchop.install.addresses import Addresses
-from skillchop.install.candidates import Candidate, CatalogSnapshot, release_status_of
-from skillchop.install.planner import Planner, fault_of_one_skill, other_catalog_error
+from skillchop.install.candidates import CatalogSnapshot, release_status_of
+from skillchop.install.planner import Planner, fault_of_one_skill
 from skillchop.install.powers import installed_powers
 from skillchop.install.receipts import Receipt
 from skillchop.install.requirements import is_step_back
-from skillchop.model.records import SkillRecord
 from skillchop.model.releases import Power
 
 
@@ -46,10 +44,8 @@ def compare(
     by_address = Addresses(mirror).of_installed(installed, names)
     note = "it came without a catalog; to check it, name one with --from"
     comparisons = [Comparison(receipt, notes=(note,)) for receipt in by_address.get(None, ())]
-    signers = {receipt.origin.signer for receipt in installed}
-    for address, group in by_address.items():
+    for address, group, trust in planner.each_catalog(by_address, lambda r: r.origin.signer):
         if address:
-            trust = planner.trust_for({receipt.origin.signer for receipt in group}, signers)
             try:
                 comparisons += planner.read(address, trust, partial(_with_catalog, group))
             except SkillchopError as error:
@@ -59,30 +55,21 @@ def compare(
 
 
 def _with_catalog(installed: Sequence[Receipt], snapshot: CatalogSnapshot) -> list[Comparison]:
-    present = {receipt.name: receipt.fingerprint for receipt in installed}
-    snapshot.expect(present, present=present)
-
-    @cache  # Several hosts share one download.
-    def on_offer(name: str, only_released: bool) -> tuple[SkillRecord | None, Candidate | None]:
-        record = snapshot.reader.skill_named(name)
-        version = versions.offered(record, only_released=only_released) if record else None
-        return record, snapshot.candidate(record, version) if record and version else None
-
+    snapshot.expect_news(installed)
     comparisons = []
     for receipt in installed:
         try:
-            if not snapshot.is_source_of(receipt.origin):
-                raise other_catalog_error(receipt.name, receipt.provider_id, snapshot)
-            has_release = receipt.release_status.released and not snapshot.origin.preview
-            comparisons.append(_compare(receipt, *on_offer(receipt.name, has_release), snapshot))
+            comparisons.append(_compare(receipt, snapshot))
         except SkillchopError as error:
             comparisons.append(Comparison(receipt, error=fault_of_one_skill(error)))
     return comparisons
 
 
-def _compare(
-    receipt: Receipt, record: SkillRecord | None, offer: Candidate | None, snapshot: CatalogSnapshot
-) -> Comparison:
+def _compare(receipt: Receipt, snapshot: CatalogSnapshot) -> Comparison:
+    snapshot.require_source_of(receipt)
+    if snapshot.has_no_news(receipt):
+        return Comparison(receipt, receipt.label)
+    record, offer = snapshot.offer_for(receipt)
     own = news.counterpart(record, receipt)
     notes = []
     if notice := release_status_of(record, own).notice:

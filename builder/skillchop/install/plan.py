@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -112,9 +113,9 @@ class Step:
         """Whether it brings another version of a skill that the user has accepted before."""
         return bool(self.after and self.accepted and self.after.fingerprint not in self.accepted)
 
-    def noting(self, note: str) -> Step:
-        """Return the step with one more note."""
-        return replace(self, notes=(*self.notes, note))
+    def noting(self, *notes: str) -> Step:
+        """Return the step with more notes."""
+        return replace(self, notes=(*self.notes, *notes))
 
     def recording(self, **fields: Any) -> Step:
         """Return the step with other values in the receipt that it writes, if it writes one."""
@@ -204,19 +205,28 @@ def with_lock_changes(
 def with_neighbour_notes(steps: Sequence[Step]) -> list[Step]:
     """Add notes on duplicate and missing skills, and on hosts that share a folder."""
     changes = [step for step in steps if step.changes_something]
-    paths = [(step, real_path(step.location.path)) for step in changes if step.location]
+    paths = [(step, _real_path_of(step.location)) for step in changes if step.location]
     coming = {path for step, path in paths if step.package}
     going = {path for step, path in paths if step.action is Action.UNINSTALL}
-    noted = []
-    for step in steps:
-        notes = (
-            *step.notes,
+    return [
+        step.noting(
             *_requirement_notes(step, coming),
             *_install_notes(step, coming),
             *_uninstall_notes(step, going),
         )
-        noted.append(replace(step, notes=notes))
-    return noted
+        for step in steps
+    ]
+
+
+def _real_path_of(location: InstallLocation) -> Path:
+    if not location.enabled:
+        return real_path(location.path)
+    return _followed(location.target.key / location.name)
+
+
+def _followed(path: Path) -> Path:
+    """Return the real path of something whose folder is real already."""
+    return real_path(path) if os.path.islink(path) else path
 
 
 def _requirement_notes(step: Step, coming: set[Path]) -> Iterator[str]:
@@ -230,7 +240,7 @@ def _requirement_notes(step: Step, coming: set[Path]) -> Iterator[str]:
 
 
 def _hosts_sharing(target: Target) -> list[str]:
-    return [host for host in target.also_seen_by() if target.is_read_as(host)]
+    return [host for host in target.also_seen_by if target.is_read_as(host)]
 
 
 def _uninstall_notes(step: Step, going: set[Path]) -> Iterator[str]:
@@ -246,16 +256,15 @@ def _install_notes(step: Step, coming: set[Path]) -> Iterator[str]:
     location, package = step.location, step.package
     if not (location and package and location.enabled):
         return
-    folders, host = location.target.folders_read(), location.target.host
+    folders, host = location.target.folders_read, location.target.host
 
     def copies(name: str) -> set[Path]:
-        in_folders = (folder / name for folder in folders)  # These folders are real already.
-        paths = {real_path(path) if path.is_symlink() else path for path in in_folders}
-        return {path for path in paths if path in coming or path.exists()}
+        paths = (_followed(folder / name) for folder in folders)
+        return {path for path in paths if path in coming or os.path.exists(path)}
 
-    if others := location.target.also_seen_by():
+    if others := location.target.also_seen_by:
         yield f"other hosts that read this folder: {', '.join(others)}"
-    for other in sorted(copies(step.name) - {real_path(location.path)}):
+    for other in sorted(copies(step.name) - {_real_path_of(location)}):
         yield f"duplicate: {host} also finds a skill of this name in {other}"
     for name in filter(copies, package.nested_skills):
         yield f"duplicate: it holds the skill {name}, which is also installed by itself"

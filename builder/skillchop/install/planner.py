@@ -1,13 +1,13 @@
 """What the plans of all commands share. Planning verifies everything, and writes nothing."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from skillchop.client.connection import TrustSession, connect
-from skillchop.client.reader import StaleSnapshotError
+from skillchop.client.connection import TrustSession, connect, request_roots
+from skillchop.client.fetchers import StaleSnapshotError
 from skillchop.errors import SkillchopError
 from skillchop.install import lockfile
 from skillchop.install.candidates import Candidate, CatalogSnapshot, DownloadStore
@@ -41,10 +41,19 @@ class Planner:
 
             return connection.read(plan_from)
 
-    def trust_for(self, signers: set[str], all_signers: set[str]) -> TrustSession:
-        """Return the session for the catalog of `signers`, among those that a command reads."""
-        signer = policy.signer_for_catalog(self.trust.options, signers, all_signers)
-        return self.trust.with_signer(signer)
+    def each_catalog(
+        self, groups: Mapping[str | None, Sequence[T]], signer_of: Callable[[T], str]
+    ) -> Iterator[tuple[str | None, Sequence[T], TrustSession]]:
+        """Yield each address, its skills, and the session to read it with.
+
+        All the roots are requested at once. They are trusted in order, so no race decides a pin.
+        """
+        request_roots(groups, self.trust)
+        all_signers = {signer_of(skill) for group in groups.values() for skill in group}
+        for address, group in groups.items():
+            own_signers = set(map(signer_of, group))
+            signer = policy.signer_for_catalog(self.trust.options, own_signers, all_signers)
+            yield address, group, self.trust.with_signer(signer)
 
     def location(self, receipt: Receipt) -> InstallLocation:
         """Inspect the folder that a receipt describes."""
@@ -87,16 +96,6 @@ def steps_or_refusal(
         return plan()
     except SkillchopError as error:
         return [refused(name, fault_of_one_skill(error), location)]
-
-
-def other_catalog_error(name: str, expected: str, snapshot: CatalogSnapshot) -> SkillchopError:
-    """Return the error for an address that now serves another catalog than the skill's."""
-    return SkillchopError(
-        "skillchop.other_catalog",
-        f"{name} is from {expected}, but {snapshot.origin.address} is another catalog: "
-        f"{snapshot.origin.provider_id} ({snapshot.origin.signer})",
-        hint="name its own catalog with --from, or install the skill again",
-    )
 
 
 def fault_of_one_skill(error: SkillchopError) -> SkillchopError:

@@ -109,11 +109,9 @@ def load(target: Target, name: str) -> Receipt | None:
 
 
 def save(receipt: Receipt) -> None:
-    """Store a receipt, unless the stored one is the same. It is as durable as the skill's files."""
-    old = load(receipt.target, receipt.name)
-    if not old or (old, old.standing) != (receipt, receipt.standing):
-        _log.debug("save the receipt of %s in %s", receipt.name, receipt.target.folder)
-        stored.save(_path(receipt.target, receipt.name), without_defaults(receipt), flush=False)
+    """Store a receipt. It is as durable as the skill's files."""
+    _log.debug("save the receipt of %s in %s", receipt.name, receipt.target.folder)
+    stored.save(_path(receipt.target, receipt.name), without_defaults(receipt), flush=False)
 
 
 def remove(receipt: Receipt) -> None:
@@ -183,9 +181,9 @@ def _read_all(name: str) -> tuple[list[Receipt], list[Unreadable]]:
 
 
 def _files(name: str) -> list[Path]:
-    root = environment.data_folder() / "receipts"
+    root = os.path.join(environment.data_folder(), "receipts")
     if name == "*":
-        return sorted(root.glob("*/*.json"), key=str)
+        return sorted(Path(root).glob("*/*.json"), key=str)
     folders = sorted(os.listdir(root)) if os.path.isdir(root) else []
     paths = (f"{root}/{folder}/{name}.json" for folder in folders)
     return [Path(path) for path in paths if os.path.lexists(path)]

@@ -18,7 +18,7 @@ from skillchop.install.decide import if_yanked
 from skillchop.install.installed import InstallLocation
 from skillchop.install.lockfile import LockEntry
 from skillchop.install.plan import Plan, Step, amendment, kept, refused
-from skillchop.install.planner import Planner, other_catalog_error, steps_or_refusal
+from skillchop.install.planner import Planner, steps_or_refusal
 from skillchop.install.targets import LOCK_FILE
 from skillchop.model.graphs import reachable
 from skillchop.trust import policy
@@ -63,9 +63,7 @@ def plan(planner: Planner, project: Path, names: Sequence[str], mirror: str | No
             continue
         wanted = _Wanted(name, entry, entry.address_in(project), locations)
         by_address[addresses.of_locked(entry, project)].append(wanted)
-    signers = {entry.signer for entry in entries.values()}
-    for address, group in by_address.items():
-        trust = planner.trust_for({wanted.entry.signer for wanted in group}, signers)
+    for address, group, trust in planner.each_catalog(by_address, lambda w: w.entry.signer):
         try:
             if not address:
                 skills = ", ".join(wanted.name for wanted in group)
@@ -90,11 +88,10 @@ def _from_catalog(planner: Planner, group: Sequence[_Wanted], snapshot: CatalogS
 
     def plan_skill(wanted: _Wanted) -> list[Step]:
         name, entry = wanted.name, wanted.entry
-        origin, keys = snapshot.origin, snapshot.identity.key_chain
-        if not policy.is_signed_by_catalog(entry.provider_id, entry.signer, origin, keys):
+        if not snapshot.has_signed(entry):
             if wanted.is_in_place:
                 return wanted.kept_steps()
-            raise other_catalog_error(name, f"{entry.provider_id} ({entry.signer})", snapshot)
+            raise snapshot.other_catalog(name, f"{entry.provider_id} ({entry.signer})")
         planned.identities[:] = [snapshot.identity]
         record = snapshot.reader.skill_named(name)
         version = version_with(record, entry.fingerprint)
@@ -108,7 +105,7 @@ def _from_catalog(planner: Planner, group: Sequence[_Wanted], snapshot: CatalogS
             ]
         message = (
             f"{name} {entry.label} with the locked content is no longer published at "
-            f"{origin.address}"
+            f"{snapshot.origin.address}"
         )
         hint = "name a mirror that has it with --from, or install the skill again"
         gone = SkillchopError("not_found", message, hint=hint)
@@ -127,7 +124,6 @@ def _from_committed(
     if wanted.is_in_place:
         return Plan(wanted.kept_steps())
     entry = wanted.entry
-    locked = entry.provider_id, wanted.name, entry.signer, entry.fingerprint
     if not (failure.is_unreachable or failure.code in ("not_found", "missing_context")):
         return Plan([refused(wanted.name, failure)])
     for location in wanted.locations:
@@ -135,10 +131,11 @@ def _from_committed(
             bundle = open_folder(location.path)
         except (SkillchopError, OSError):
             continue
-        signed = bundle.provenance
-        if (signed.provider_id, signed.name, bundle.signer, bundle.content.fingerprint) != locked:
-            continue
         identity = bundle.identity(str(location.path))
+        content = bundle.provenance.name, bundle.content.fingerprint
+        is_locked = content == (wanted.name, entry.fingerprint)
+        if not (is_locked and policy.may_stand_in(identity, entry.provider_id, entry.signer)):
+            continue
         try:
             candidate = candidates.from_bundle(bundle, identity, trust, planner.downloads)
         except SkillchopError as untrusted:

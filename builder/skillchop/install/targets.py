@@ -71,10 +71,19 @@ class Target:
 
     def skills_folder(self, *, enabled: bool = True) -> Path:
         """Return the folder of the skills that are enabled, or of those that are disabled."""
-        if self.host in HOSTS:
-            return Path(self.folder, ENABLED if enabled else DISABLED)
-        folder = Path(self.folder)
-        return folder if enabled else Path(f"{folder}{DISABLED.removeprefix(ENABLED)}")
+        return self._enabled_folder if enabled else self._disabled_folder
+
+    @property
+    def _project(self) -> Path | None:
+        return Path(self.project) if self.project else None
+
+    @cached_property  # A plan asks for each of its skills.
+    def _enabled_folder(self) -> Path:
+        return Path(self.folder, ENABLED if self.host in HOSTS else "")
+
+    @cached_property
+    def _disabled_folder(self) -> Path:
+        return Path(f"{self._enabled_folder}{DISABLED.removeprefix(ENABLED)}")
 
     def path(self, name: str, *, enabled: bool = True) -> Path:
         """Return where a skill is kept while it is enabled, or disabled."""
@@ -86,12 +95,9 @@ class Target:
             for enabled in (True, False):
                 require_inside(Path(self.project), self.skills_folder(enabled=enabled))
 
+    @cached_property
     def folders_read(self) -> list[Path]:
-        """Return every folder from which this host loads skills here."""
-        return self._folders_read
-
-    @cached_property  # A plan asks for each of its skills.
-    def _folders_read(self) -> list[Path]:
+        """Every folder from which this host loads skills here."""
         if not (host := HOSTS.get(self.host)):
             return [self.key]
         folders = [host.user_folder(), *(Path.home() / other for other in host.also_reads)]
@@ -101,31 +107,25 @@ class Target:
 
     def is_read_as(self, host: str) -> bool:
         """Return whether this is that host's folder too."""
-        project = Path(self.project) if self.project else None
-        return self.host == host or Target.named(host, project).key == self.key
+        return self.host == host or Target.named(host, self._project).key == self.key
 
     def names_among(self, hosts: Iterable[str]) -> list[str]:
         """Return those of the hosts whose folder this is, as a lock file names them."""
-        project = Path(self.project) if self.project else None
-        return [_as_stored(host, project) for host in hosts if self.is_read_as(host)]
+        return [_as_stored(host, self._project) for host in hosts if self.is_read_as(host)]
 
     def copies_seen(self, name: str) -> list[Path]:
         """Return the folders of this name that the host loads when it is started here."""
-        folders = self.folders_read()
+        folders = self.folders_read
         if self.host in HOSTS:
-            folders = [*folders, *Target.named(self.host, current_project()).folders_read()]
+            folders = [*folders, *Target.named(self.host, current_project()).folders_read]
         return sorted(filter(os.path.isdir, {real_path(folder / name) for folder in folders}))
 
-    def also_seen_by(self) -> list[str]:
-        """Return the other hosts that load this folder: the common ones, and those detected."""
-        return self._also_seen_by
-
     @cached_property
-    def _also_seen_by(self) -> list[str]:
-        project = Path(self.project) if self.project else None
+    def also_seen_by(self) -> list[str]:
+        """The other hosts that load this folder: the common ones, and those detected."""
         hosts = [host for host in HOSTS.values() if host in COMMON_HOSTS or host.is_detected()]
-        others = [Target.of(host, project) for host in hosts if host.id != self.host]
-        return [other.host for other in others if self.key in other.folders_read()]
+        others = [Target.of(host, self._project) for host in hosts if host.id != self.host]
+        return [other.host for other in others if self.key in other.folders_read]
 
 
 def targets_for(hosts: Iterable[str], project: Path | None) -> list[Target]:

@@ -62,7 +62,7 @@ def read_host_contents(
     readers: defaultdict[Path, list[str]] = defaultdict(list)
     shadows, loads = defaultdict(list), []
     for host in hosts or _hosts_in_use(installed, project):
-        folders = Target.named(host, project).folders_read()
+        folders = Target.named(host, project).folders_read
         paths = [path for folder in folders for path in skills_in(folder)]
         for path in paths:
             readers[path].append(host)
@@ -89,9 +89,9 @@ def _hosts_in_use(installed: Iterable[InstallLocation], project: Path | None) ->
     """Return the hosts that are detected or installed for, and one for each folder of no other."""
     detected = (host.id for host in HOSTS.values() if host.is_detected())
     hosts = list(dict.fromkeys([*detected, *(location.target.host for location in installed)]))
-    covered = {folder for host in hosts for folder in Target.named(host, project).folders_read()}
+    covered = {folder for host in hosts for folder in Target.named(host, project).folders_read}
     for host in HOSTS:
-        folders = set(Target.named(host, project).folders_read())
+        folders = set(Target.named(host, project).folders_read)
         if any(folder.is_dir() for folder in folders - covered):
             hosts.append(host)
             covered |= folders

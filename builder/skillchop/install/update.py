@@ -3,25 +3,22 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 
 from skillchop.errors import SkillchopError
 from skillchop.hosts import Scope
-from skillchop.index import versions
 from skillchop.index.versions import version_with
 from skillchop.install import lockfile, news, receipts, status
 from skillchop.install.addresses import Addresses
 from skillchop.install.candidates import Candidate, CatalogSnapshot, release_status_of
 from skillchop.install.collections import membership_notices
-from skillchop.install.current import OfferedVersion
 from skillchop.install.installed import InstallLocation, inspect
 from skillchop.install.plan import Action, Plan, Step, amendment, kept, refused, with_lock_changes
-from skillchop.install.planner import Planner, other_catalog_error, steps_or_refusal
+from skillchop.install.planner import Planner, steps_or_refusal
 from skillchop.install.receipts import Receipt, ReleaseStatus
 from skillchop.install.requirements import is_step_back, with_requirements
 from skillchop.model.records import SkillRecord
-from skillchop.trust import policy
 
 
 def plan(planner: Planner, names: Sequence[str], scope: Scope | None, mirror: str | None) -> Plan:
@@ -30,14 +27,12 @@ def plan(planner: Planner, names: Sequence[str], scope: Scope | None, mirror: st
     locked_names = status.selectors_of(unsynced)
     installed, unreadable = receipts.select(names, scope=scope, optional=locked_names)
     by_address = Addresses(mirror).of_installed(installed, names)
-    signers = {receipt.origin.signer for receipt in installed}
     planned = Plan([refused(name, error) for name, error in unreadable])
-    for address, group in by_address.items():
+    for address, group, trust in planner.each_catalog(by_address, lambda r: r.origin.signer):
         if not address:
             note = "it came without a catalog; to update it, name one with --from"
             planned.steps += [kept(planner.location(receipt), note) for receipt in group]
             continue
-        trust = planner.trust_for({receipt.origin.signer for receipt in group}, signers)
         try:
             planned.add(planner.read(address, trust, partial(_from_catalog, planner, group)))
         except SkillchopError as error:
@@ -51,33 +46,15 @@ def _from_catalog(
     planner: Planner, installed: Sequence[Receipt], snapshot: CatalogSnapshot
 ) -> Plan:
     planned = Plan()
-    offers = snapshot.known_offers()
-
-    def is_current(receipt: Receipt) -> bool:
-        known = receipt.release_status
-        same_offer = offers.get(receipt.name) == OfferedVersion(receipt.fingerprint, known.released)
-        return same_offer and not known.notice
-
-    unknown = {each.name: each.fingerprint for each in installed if not is_current(each)}
-    snapshot.expect(unknown, present=unknown)
-
-    @cache  # Several hosts share one download.
-    def published(name: str, only_released: bool) -> tuple[SkillRecord | None, Candidate | None]:
-        record = snapshot.reader.skill_named(name)
-        if record and (version := versions.offered(record, only_released=only_released)):
-            return record, snapshot.candidate(record, version)
-        return record, None
+    snapshot.expect_news(installed)
 
     def plan_skill(receipt: Receipt, location: InstallLocation) -> list[Step]:
-        if not snapshot.is_source_of(receipt.origin):
-            raise other_catalog_error(receipt.name, receipt.origin.provider_id, snapshot)
+        snapshot.require_source_of(receipt)
         planned.identities[:] = [snapshot.identity]
         record, candidate, successor = None, None, None
         release_status = replace(receipt.release_status, read_on=date.today().isoformat())
-        if not is_current(receipt):
-            # A site that 0.1.0 built offers drafts, which nobody who has a release asked for.
-            has_release = receipt.release_status.released and not snapshot.origin.preview
-            record, candidate = published(receipt.name, has_release)
+        if not snapshot.has_no_news(receipt):
+            record, candidate = snapshot.offer_for(receipt)
             successor = news.successor_of(snapshot.reader, receipt.name, record)
             release_status = _release_status(record, receipt, candidate, successor)
         refreshed = receipt.with_release_status(release_status)
@@ -108,10 +85,8 @@ def _from_catalog(
 
 
 def _is_locked_to_lost_key(receipt: Receipt, snapshot: CatalogSnapshot) -> bool:
-    if not (entry := lockfile.entry_for(receipt.target, receipt.name)):
-        return False
-    origin, keys = snapshot.origin, snapshot.identity.key_chain
-    return not policy.is_signed_by_catalog(entry.provider_id, entry.signer, origin, keys)
+    entry = lockfile.entry_for(receipt.target, receipt.name)
+    return bool(entry and not snapshot.has_signed(entry))
 
 
 def _release_status(

@@ -9,8 +9,8 @@ from typing import TypeVar
 from skillchop import limits
 from skillchop.api import Reader
 from skillchop.client.connection import Connection, TrustSession
-from skillchop.client.fetchers import Fetcher, FolderFetcher, MemoryFetcher
-from skillchop.client.reader import IndexReader, StaleSnapshotError
+from skillchop.client.fetchers import Fetcher, FolderFetcher, MemoryFetcher, StaleSnapshotError
+from skillchop.client.reader import IndexReader
 from skillchop.errors import SkillchopError
 from skillchop.fs.files import digest_of
 from skillchop.model import layout

@@ -7,7 +7,7 @@ the narrower questions that come up once it does.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from enum import Enum, auto
@@ -254,6 +254,20 @@ def is_signed_by_catalog(
     return provider_id == catalog.provider_id and signer in keys
 
 
+def may_adopt(folder: SignerIdentity, catalog: Origin, keys: Collection[str]) -> bool:
+    """Return whether a signed folder without a receipt counts as a trusted catalog's."""
+    is_signed = is_signed_by_catalog(folder.provider_id, folder.signer, catalog, keys)
+    return is_signed and folder.preview == catalog.preview
+
+
+def may_stand_in(folder: SignerIdentity, provider_id: str, signer: str) -> bool:
+    """Return whether a signed folder may replace the catalog that a lock entry names.
+
+    The entry grants no trust, so `decide` must still accept the folder's signer.
+    """
+    return (folder.provider_id, folder.signer) == (provider_id, signer)
+
+
 def is_same_catalog(installed: Origin, catalog: Origin, keys: Collection[str]) -> bool:
     """Return whether a trusted catalog with these `keys` may update a skill that is installed.
 
@@ -264,6 +278,11 @@ def is_same_catalog(installed: Origin, catalog: Origin, keys: Collection[str]) -
         return True
     same_address = installed.address is not None and installed.address == catalog.address
     return same_address and installed.provider_id == catalog.provider_id
+
+
+def is_republished(version: str, fingerprint: str, seen: Mapping[str, str]) -> bool:
+    """Return whether a version was seen as a release with other content, which none may get."""
+    return seen.get(version, fingerprint) != fingerprint
 
 
 def may_be_locked(origin: Origin) -> bool:

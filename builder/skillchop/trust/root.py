@@ -9,6 +9,7 @@ from skillchop.formats import json, schemas
 from skillchop.fs.files import digest_of
 from skillchop.model.layout import CHECKSUMS, SIGNED_ROOT
 from skillchop.model.records import Root
+from skillchop.model.releases import Origin
 from skillchop.trust import PublicKey, SignatureError, SigningKey, envelope, notices, policy
 
 GET_IT_AGAIN = "do not use this copy; get the catalog again from its publisher"
@@ -27,6 +28,10 @@ class SignedRoot:
     checksums_digest: str
     digest: str
     """That of the root as plain JSON, which a site also has as a file."""
+
+    def origin_at(self, address: str) -> Origin:
+        """Return this catalog as a receipt names it, when it was read at `address`."""
+        return Origin(self.root.provider_id, self.key.signer, address, self.root.preview)
 
     @property
     def drafted_at(self) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import starmap
 
-from skillchop.client.fetchers import Fetcher
-from skillchop.client.reader import IndexReader, StaleSnapshotError
+from skillchop.client.fetchers import Fetcher, StaleSnapshotError
+from skillchop.client.reader import IndexReader
 from skillchop.diagnostics import Diagnostic, Location, error
 from skillchop.errors import NotVerified, SkillchopError
 from skillchop.fs.files import digest_of
