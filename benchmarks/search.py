@@ -32,16 +32,20 @@ from skillchop.trust.root import verify_root
 QUERIES = ["emission report", "skill-00042", "排放清单", "I want the daily mean of a station", "zz"]
 SAMPLES, TYPED_QUERIES = 15, 4
 # A timer set within an animation frame runs once that frame has been laid out and painted.
-STOPWATCH = """() => {
+STOPWATCH = """async () => {
+  const index = await openIndex();
   window.timings = { box: [], results: [] };
   let pressed;
   const afterPaint = (list, start) =>
     requestAnimationFrame(() => setTimeout(() => list.push(performance.now() - start)));
   const onKey = (event) => afterPaint(timings.box, (pressed = event.timeStamp));
   addEventListener("beforeinput", onKey, true);
-  new MutationObserver(() => afterPaint(timings.results, pressed))
-    .observe(document.getElementById("search.count"), { childList: true });
+  window.waitsForPause = (typed) => index.isPremature(typed);
+  const onResults = () =>
+    waitsForPause(byId("search.words").value) || afterPaint(timings.results, pressed);
+  new MutationObserver(onResults).observe(byId("search.count"), { childList: true });
 }"""
+KEY_MILLISECONDS = 120  # 100 words a minute.
 
 
 class Counting(SimpleHTTPRequestHandler):
@@ -114,15 +118,20 @@ def first_search(page: Page, address: str, query: str) -> float:
 
 
 def time_key_presses(page: Page, address: str, query: str) -> dict[str, list[float]]:
+    """Type without a pause. A key that waits for one, such as a word's first, has no results."""
     page.goto(f"{address}en/?q=")
     page.get_by_role("status").filter(has_text="found").wait_for()
     page.evaluate(STOPWATCH)
     page.get_by_role("searchbox").focus()
-    for count, key in enumerate(query[:60], 1):
+    Counting.sizes.clear()
+    expected = 0
+    for length, key in enumerate(query[:60], 1):
+        expected += not page.evaluate("(typed) => waitsForPause(typed)", query[:length])
         page.keyboard.type(key)
-        while page.evaluate("timings.results.length") < count:
+        time.sleep(KEY_MILLISECONDS / 1000)
+        while page.evaluate("timings.results.length") < expected:
             page.wait_for_timeout(40)
-    return page.evaluate("timings")
+    return page.evaluate("timings") | {"fetched": [sum(Counting.sizes) / 1000]}
 
 
 def measure_site(address: str, queries: list[str]) -> list[bool]:
@@ -135,11 +144,12 @@ def measure_site(address: str, queries: list[str]) -> list[bool]:
 
         fetched = [in_new_page(first_search, query) for query in queries]
         typed = [in_new_page(time_key_presses, query) for query in queries[:TYPED_QUERIES]]
-    box, results = ([n for timings in typed for n in timings[key]] for key in ("box", "results"))
+    samples = {key: [n for timings in typed for n in timings[key]] for key in typed[0]}
     return [
         report("The site's first search", fetched, "KB", 500),
-        report("A key press, until it is painted", box, "ms", 50),
-        report("A key press, until its results are painted", results, "ms", 50),
+        report("A key press, until it is painted", samples["box"], "ms", 50),
+        report("A key press, until its results are painted", samples["results"], "ms", 50),
+        report("Typing 60 characters key by key", samples["fetched"], "KB"),
     ]
 
 

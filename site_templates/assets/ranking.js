@@ -10,12 +10,14 @@ const PART_BOUNDARY = /(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za
 const SEARCH_LIMITS = { wordLength: 48, queryWords: 32, queryPostings: 30000, guessedWords: 4, guesses: 12, guessedPostings: 8000, scanFiles: 8, bytes: 380000 };
 const GUESS = 0.5;
 const TELLING_LENGTH = 3;
+const FIRST_LETTERS = /(?<![\p{L}\p{N}])[a-z]{1,2}$/u;
 
 const distinct = (values) => [...new Set(values)];
 const reversed = (word) => [...word].reverse().join("");
 const normalised = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").normalize("NFC");
 const isUnspaced = (word) => STARTS_UNSPACED.test(word);
 const tokensOf = (text) => normalised(text).match(TOKEN) ?? [];
+const nameTerm = (typed) => `=${tokensOf(typed).join(" ").replace(/[-_.]/g, " ").toLowerCase()}`;
 const countOf = (level, steps) => (level ? 2 ** ((level - 1) / steps) : 0);
 const TEXT_COUNTS = Float64Array.from({ length: 128 }, (_, level) => countOf(level, 2));
 
@@ -31,7 +33,7 @@ function wordsOf(token) {
     const pieces = token.toLowerCase().split(SEPARATOR);
     words = [...words, ...pieces, pieces.join("")].map((word) => (/^[0-9]/.test(word) ? word : word.replaceAll(".", "")));
   }
-  return distinct(words).filter((word) => word.length <= SEARCH_LIMITS.wordLength);
+  return distinct(words).filter((word) => [...word].length <= SEARCH_LIMITS.wordLength);
 }
 
 function unpack(packed) {
@@ -102,6 +104,8 @@ async function readJson(path, options) {
  */
 class SearchIndex {
   #nodes = new Map();
+  /** By table, how many levels of branches lie above its rows, once a row has been read. */
+  #heights = {};
   /** The matches of the last query's words. A key press changes only one of them. */
   #lastMatches = new Map();
 
@@ -156,10 +160,23 @@ class SearchIndex {
     return (await this.#get("cards", entries.map((entry) => String(entry).padStart(7, "0")))).map(([, card]) => card);
   }
 
+  /** Whether a query ends in a word's first two letters, or has only stop words. It would fetch much and say little. */
+  isPremature(typed) {
+    const words = this.#split(typed);
+    return FIRST_LETTERS.test(typed.toLowerCase()) || (words.length > 0 && words.every(({ text }) => this.head.stop_words.includes(text)));
+  }
+
+  /** After a word's first two letters, fetch what any third one needs: the words that start so, and the way to their postings. */
+  async prepare(typed) {
+    const [start] = typed.toLowerCase().match(FIRST_LETTERS) ?? [""];
+    const ofWord = start.length < 2 ? [] : [this.#startingWith("words", start), this.#rows("postings", start, `${start}\uffff`, this.#heights.postings ?? 1)];
+    await Promise.allSettled([this.#get("postings", [nameTerm(typed)]), ...ofWord]);
+  }
+
   /** `entries` are those that match, the best first; `formsIn(entry)` has the forms of each word that it matched. */
   async rank(typed) {
     if (!typed.trim()) return { entries: [...Array(this.size).keys()], formsIn: () => [] };
-    const name = `=${tokensOf(typed).join(" ").replace(/[-_.]/g, " ").toLowerCase()}`;
+    const name = nameTerm(typed);
     const words = this.#split(typed);
     const spaced = words.filter(({ text }) => !isUnspaced(text));
     const vocabulary = this.#get("words", spaced.map(({ text }) => text)).then((rows) => new Map(rows));
@@ -210,7 +227,7 @@ class SearchIndex {
       const isWhole = texts.length === 1 || isUnspaced(token);
       const weight = isWhole ? 1 : 1 / Math.sqrt(texts.length);
       for (const text of texts.filter((text) => !(words.get(text)?.weight >= weight))) {
-        const isOpen = isLast && [parts.at(-1), texts.at(-1)].includes(text);
+        const isOpen = isLast && (!place || token.length >= TELLING_LENGTH) && [parts.at(-1), texts.at(-1)].includes(text);
         const compound = isWhole ? text : texts.at(-1);
         words.set(text, { text, weight, isOpen, compound, isPart: parts.includes(text), isTelling: isWhole || text.length >= TELLING_LENGTH });
       }
@@ -292,14 +309,15 @@ class SearchIndex {
     return this.#rows(table, prefix, `${prefix}\uffff`);
   }
 
-  async #rows(table, first, last) {
+  async #rows(table, first, last, levels = Infinity) {
     const rows = [];
-    for (let branches = this.head[table]; branches.length; ) {
+    for (let level = 0, branches = this.head[table]; level < levels && branches.length; level++) {
       const [start, end] = [first, last].map((key) => branches.findLastIndex(([firstKey]) => firstKey <= key));
       const wanted = branches.slice(Math.max(start, 0), end + 1).slice(0, SEARCH_LIMITS.scanFiles);
       const nodes = await Promise.all(wanted.map(([, digest]) => this.#node(digest)));
       rows.push(...nodes.flatMap((node) => node.rows ?? []).filter(([key]) => first <= key && key <= last));
       branches = nodes.flatMap((node) => node.branches ?? []);
+      if (nodes[0]?.rows) this.#heights[table] = level;
     }
     return rows;
   }

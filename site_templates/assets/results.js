@@ -2,7 +2,7 @@
 
 const SUMMARY_LENGTH = 240;
 const CONTEXT_LENGTH = 160;
-const MARKUP = /^\s*(?:[#>*+|-]+|\d+\.)\s|\*\*|`+|(?<=\])\([^()\s]*\)/g;
+const MARKUP = /^\s*(?:[#>*+|-]+|\d+\.)\s|\*\*|`+|!?\[(?=[^[\]]*\]\()|\]\([^()\s]*\)/g;
 
 // Splitting a token is most of the work of drawing a result, and the same tokens come again.
 const wordsByToken = new Map();

@@ -5,11 +5,12 @@ const FACETS = ["kind", "power", "collection", "category", "license", "language"
 const VALUES_AT_FIRST = 6;
 const SEARCH_STATE = ["q", ...FACETS, "sort", "all"];
 const RESULTS_AT_A_TIME = 20;
-// So many fill a screen, and are drawn before the rest are fetched.
-const FIRST_RESULTS = 6;
-// Further results, and the documents behind lines of context, are fetched once typing pauses.
+// A word's first letters, further results and the documents behind lines of context wait until typing pauses.
 const PAUSE_MILLISECONDS = 200;
 
+// So many are drawn before the rest are fetched. The page's head takes the room of two.
+const resultsOnScreen = () => Math.max(3, Math.ceil(innerHeight / 120) - 2);
+const pause = () => new Promise((resume) => setTimeout(resume, PAUSE_MILLISECONDS));
 const filled = (string, values) => string.replace(/\{(\w+)\}/g, (_, name) => values[name].toLocaleString(html.lang));
 
 let openingIndex;
@@ -72,12 +73,18 @@ function startSearch() {
     try {
       const state = searchState();
       const index = await openIndex();
+      const query = state.get("q") ?? "";
+      if (isTyping && index.isPremature(query)) {
+        index.prepare(query);
+        await pause();
+        return turn === latest && show();
+      }
       let onDrawn;
       const readBefore = hasSearched ? bytesRead : 0; // The first search also opened the index.
       const allowance = documentAllowance(readBefore, new Promise((resume) => (onDrawn = resume)));
       hasSearched = true;
       const chosen = filtersIn(state);
-      const { entries, formsIn } = await index.rank(state.get("q") ?? "");
+      const { entries, formsIn } = await index.rank(query);
       if (turn !== latest) return;
       const { found, counts } = index.narrow(entries, chosen);
       const shown = sorted(index, found, state.get("sort")).slice(0, limit());
@@ -85,7 +92,7 @@ function startSearch() {
       const dateOf = (entry) => state.get("sort") === "released" && index.valuesOf("released", entry)[0];
       const draw = (card, entry) => cardOf(card, formsIn(entry), { showsKind, released: dateOf(entry), allowance });
       const cardsOf = async (entries) => (await index.cards(entries)).map((card, place) => draw(card, entries[place]));
-      const first = await cardsOf(isTyping ? shown.slice(0, FIRST_RESULTS) : shown);
+      const first = await cardsOf(isTyping ? shown.slice(0, resultsOnScreen()) : shown);
       if (turn !== latest) return;
       everything.hidden = found.length > 0;
       more.hidden = shown.length === found.length;
@@ -94,7 +101,7 @@ function startSearch() {
       count.textContent = filled(message, { count: found.length, shown: shown.length });
       results.replaceChildren(...first);
       showControls(chosen, counts);
-      if (isTyping) await new Promise((resume) => setTimeout(resume, PAUSE_MILLISECONDS));
+      if (isTyping) await pause();
       const rest = turn === latest ? await cardsOf(shown.slice(first.length)) : [];
       if (turn !== latest) return;
       results.append(...rest);
@@ -174,8 +181,11 @@ function startSearch() {
     event.preventDefault();
     await go({ q: input.value });
     // A phone's Search key puts its keyboard away, which was covering the results.
-    if (matchMedia("(pointer: coarse)").matches) input.blur();
-    else if (input.value.trim()) links()[0]?.click();
+    if (matchMedia("(pointer: coarse)").matches) return input.blur();
+    // Whoever ends a question with Enter wants to see the answers, unless there is only one.
+    const [first, second] = links();
+    const isAskedFor = !second || first.pathname.endsWith(`/${input.value.trim()}/`);
+    if (input.value.trim()) first?.[isAskedFor ? "click" : "focus"]();
   });
   filters.addEventListener("click", ({ target }) => {
     const { name, value, ariaPressed } = target.closest("button") ?? {};

@@ -6,6 +6,7 @@ import pytest
 from search_cases import NONSENSE, QUERIES, write_catalog
 from skillchop import limits
 from skillchop.api import open_catalog, search
+from skillchop.search.context import lines_of
 from skillchop.search.format import pack, unpack
 from skillchop.search.words import words_in
 from support import REPOSITORY
@@ -31,6 +32,11 @@ def ids(items):
 )
 def test_text_is_split_into_words(text, words):
     assert list(words_in(text)) == words.split()
+
+
+def test_a_line_of_context_has_no_marks_of_markdown():
+    markdown = "- See **the** [`guide`](a.md), ![a map](b.png) and [1]."
+    assert list(lines_of(markdown)) == ["See the guide, a map and [1]."]
 
 
 def test_any_number_survives_packing_and_json():

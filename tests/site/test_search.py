@@ -46,7 +46,8 @@ def test_the_browser_ranks_as_python_does(visit, serve, sources):
     signer = sources.build()
     sentence = (sources.root / "skills/filler-07/SKILL.md").read_text().splitlines()[-1][:400]
     queries = [typed for typed, _ in QUERIES] + NONSENSE
-    queries += ["", "the", "filler-1", "step 7", "bdfgx mnrtt", sentence]
+    queries += ["", "the", "filler-1", "step 7", "bdfgx mnrtt", sentence, "cement ku"]
+    queries += ["kiln coal log ship " + "𐐀" * 30]
     queries += [sentence[:length] for length in range(1, 30)]
     in_browser = visit(f"{serve(sources.site)}en/").evaluate(RANK_EACH, queries)
     with open_catalog(sources.site, signer) as site:
@@ -163,6 +164,29 @@ def test_the_keyboard_drives_the_search(visit, address):
     page.wait_for_url(f"{address}en/skills/filler-11/")
     page.keyboard.type("/fuel\n")
     expect(page).to_have_url(f"{address}en/datasets/factors/")
+
+
+def test_enter_opens_only_a_result_that_was_asked_for(visit, address):
+    page = visit(f"{address}en/")
+    page.keyboard.type("/total\n")
+    expect(results(page).first).to_be_focused()
+    page.keyboard.type("/inventory\n")
+    expect(page).to_have_url(f"{address}en/skills/inventory/")
+
+
+def test_a_words_first_letters_are_searched_once_typing_pauses(visit, address):
+    page = visit(f"{address}en/?q=filler")
+    expect(results(page)).to_have_count(20)
+    page.clock.install(time=0)
+    page.clock.pause_at(60)
+    page.get_by_role("searchbox").fill("fue")
+    expect(results(page)).to_have_text(["Factors"])
+    with page.expect_event("framenavigated"):
+        page.get_by_role("searchbox").fill("ki")
+    page.clock.run_for(100)
+    expect(results(page)).to_have_text(["Factors"])
+    page.clock.run_for(200)
+    expect(results(page)).to_have_text(["Air inventory"])
 
 
 def test_a_failed_load_says_so_and_is_tried_again(visit, address):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from skillchop import limits
 from skillchop.search.words import TOKEN, indexed_words, normalise, tokens_of, words_in
 
-_MARKUP = re.compile(r"^\s*(?:[#>*+|-]+|\d+\.)\s|\*\*|`+|(?<=\])\([^()\s]*\)")
+_MARKUP = re.compile(r"^\s*(?:[#>*+|-]+|\d+\.)\s|\*\*|`+|!?\[(?=[^[\]]*\]\()|\]\([^()\s]*\)")
 _BEFORE_THE_WORD = 30
 
 

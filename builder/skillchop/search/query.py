@@ -70,6 +70,8 @@ def _split(typed: str, stop_words: Sequence[str]) -> list[Word]:
     for place, token in enumerate(tokens, 1):
         texts, parts = words_of(token), parts_of(token)
         is_last = place == len(tokens) and normalise(typed).endswith(token)
+        # One or two letters start too many words to add anything to those before them.
+        is_open = is_last and (place == 1 or len(token) >= _TELLING_LENGTH)
         for text in texts:
             is_whole = len(texts) == 1 or is_unspaced(token)
             word = Word(
@@ -78,7 +80,7 @@ def _split(typed: str, stop_words: Sequence[str]) -> list[Word]:
                 is_part=text in parts,
                 compound=text if is_whole else texts[-1],
                 is_telling=is_whole or len(text) >= _TELLING_LENGTH,
-                is_open=is_last and text in (parts[-1], texts[-1]),
+                is_open=is_open and text in (parts[-1], texts[-1]),
             )
             if text not in words or words[text].weight < word.weight:
                 words[text] = word
