@@ -177,6 +177,12 @@ def test_highlighting_keeps_every_character(render, language):
     assert render(f"```{language}\n{code}```\n").text == f"{code}\n"
 
 
+def test_the_header_of_a_supporting_document_keeps_every_character(sources, render, read):
+    header = '---\nabout: "it\'s <b> &amp; &quot;"\n---\n'
+    render("[R](r.md)", files={"r.md": f"{header}Text.\n"})
+    assert read(sources, "en/skills/a/r").article.text.startswith(header)
+
+
 def test_a_methods_figure_is_shown_unless_git_ignores_it(sources, pixel):
     sources.skill("a")
     sources.write(

@@ -1,8 +1,9 @@
 """Put together the catalog that a site shows, when some of its skills come from their releases."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
+
+from msgspec import structs
 
 from skillchop.build.drafts import Draft, SkillState
 from skillchop.build.released import tools_in
@@ -33,7 +34,7 @@ def assemble(
     catalog = sources.catalog
     skills = [state.skill for state in (*current.values(), *frozen.values())]
     if not frozen and len(current) == len(drafts):
-        return replace(catalog, skills=tuple(sorted(skills, key=lambda skill: skill.name)))
+        return structs.replace(catalog, skills=tuple(sorted(skills, key=lambda skill: skill.name)))
 
     ignored = Findings()  # Whatever is wrong with the sources has been reported.
     skills = outside.connect(sources.checkout, list(_with_own_aliases(skills)), ignored)
@@ -51,9 +52,9 @@ def assemble(
     def linked(method: Method) -> Method:
         paths = sources.method_skill_files[method.id]
         mapped = tuple(names[path] for path in paths if path in names)
-        return replace(method, skills=mapped, tools=tuple(filter(tools.get, method.tools)))
+        return structs.replace(method, skills=mapped, tools=tuple(filter(tools.get, method.tools)))
 
-    catalog = replace(
+    catalog = structs.replace(
         catalog,
         skills=tuple(published[name] for name in sorted(published)),
         tools=tuple(tools[tool_id] for tool_id in sorted(tools)),
@@ -73,7 +74,7 @@ def _with_published_members(catalog: Catalog, sources: Sources) -> Catalog:
         pair for pair in catalog.featured if pair[0] != COLLECTION or pair[1] not in emptied
     )
     collections = (group for group in catalog.collections if group.id not in emptied)
-    return replace(catalog, collections=tuple(collections), featured=tuple(featured))
+    return structs.replace(catalog, collections=tuple(collections), featured=tuple(featured))
 
 
 def _current_tools(sources: Sources, current: Mapping[str, SkillState]) -> Iterator[Tool]:
@@ -88,7 +89,7 @@ def _current_tools(sources: Sources, current: Mapping[str, SkillState]) -> Itera
 def _linked(tool: Tool, published: Mapping[str, Skill]) -> Tool:
     holder = tool.entrypoint_skill if tool.entrypoint_skill in published else None
     around = tuple(name for name in tool.parent_skills if name in published)
-    return replace(tool, entrypoint_skill=holder, parent_skills=around)
+    return structs.replace(tool, entrypoint_skill=holder, parent_skills=around)
 
 
 def _with_own_aliases(skills: Sequence[Skill]) -> Iterator[Skill]:
@@ -97,7 +98,7 @@ def _with_own_aliases(skills: Sequence[Skill]) -> Iterator[Skill]:
     for skill in skills:
         aliases = tuple(alias for alias in skill.aliases if alias.lower() not in taken)
         taken.update(map(str.lower, aliases))
-        yield replace(skill, aliases=aliases)
+        yield structs.replace(skill, aliases=aliases)
 
 
 def _with_released_documents(
@@ -111,13 +112,13 @@ def _with_released_documents(
     changed, jobs = {}, {}
     for tool in tools.values():
         if skill := holders.get(path := tool.declaration["documentation"]):
-            changed[tool.id] = replace(tool, document=None)
+            changed[tool.id] = structs.replace(tool, document=None)
             if path not in (file.path for file in _pages_of(skill)):
                 jobs[tool.id] = partial(read_released_document, path, skill.files, languages)
     documents = pool.attempt("released tools", list(jobs.values()))
     for tool_id, document in zip(jobs, documents, strict=True):
         if not isinstance(document, InvalidSource):
-            changed[tool_id] = replace(changed[tool_id], document=document)
+            changed[tool_id] = structs.replace(changed[tool_id], document=document)
     return changed
 
 
@@ -139,10 +140,10 @@ def _stale_pairs(catalog: Catalog) -> set[tuple[str, str]]:
 def _with_stale_marks(skill: Skill, stale: set[tuple[str, str]]) -> Skill:
     def marked(original: Document) -> Document:
         pages = (
-            replace(page, is_stale=(page.file.digest, original.file.digest) in stale)
+            structs.replace(page, is_stale=(page.file.digest, original.file.digest) in stale)
             for page in original.translations
         )
-        return replace(original, translations=tuple(pages))
+        return structs.replace(original, translations=tuple(pages))
 
     supporting = tuple(map(marked, skill.supporting))
-    return replace(skill, document=marked(skill.document), supporting=supporting)
+    return structs.replace(skill, document=marked(skill.document), supporting=supporting)

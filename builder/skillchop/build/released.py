@@ -1,9 +1,10 @@
 """Make a skill and its tools of a frozen bundle. No rule for sources is applied to them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from posixpath import join
+
+from msgspec import structs
 
 from skillchop.build.drafts import Releases, SkillState
 from skillchop.bundle.frozen import FrozenBundle
@@ -48,7 +49,9 @@ def read_released(
 def as_released(skill: Skill, bundle: FrozenBundle) -> Skill:
     """Return the skill with the licence, commit and origin that its bundle names."""
     revision, upstream = bundle.provenance.revision, bundle.provenance.upstream
-    return replace(skill, inherited_license=bundle.license, revision=revision, upstream=upstream)
+    return structs.replace(
+        skill, inherited_license=bundle.license, revision=revision, upstream=upstream
+    )
 
 
 def tools_in(state: SkillState, published: Mapping[str, Skill], sources: Sources) -> list[Tool]:
@@ -83,7 +86,7 @@ def _tool(
     return Tool(
         id=fields["tool_id"],
         at=at,
-        file=replace(owner.document.file, path=at.path, name=TOOLS),
+        file=structs.replace(owner.document.file, path=at.path, name=TOOLS),
         title=text_of(fields["title"], settings.languages),
         description=text_of(fields["description"], settings.languages),
         category=fields["category"],

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 import msgspec
+from msgspec import structs
 
 from skillchop import __version__
 from skillchop.build.draft_set import DraftSet, read_drafts
@@ -79,7 +80,7 @@ class Workspace:
         ]
         inputs = [
             __version__,
-            repr(replace(catalog.settings, waivers=())),
+            repr(structs.replace(catalog.settings, waivers=(), featured=())),
             digest_of(msgspec.json.encode(self.records)),
             [catalog.collections, catalog.featured],
             [(file.path, file.digest) for file in files if file],

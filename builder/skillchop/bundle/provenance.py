@@ -5,9 +5,10 @@ It holds no time, user or machine, so an unrelated commit leaves a bundle as it 
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import msgspec
+from msgspec import structs
 
 from skillchop.bundle.layout import CHECKSUMS
 from skillchop.errors import SkillchopError
@@ -60,7 +61,7 @@ class Provenance:
         }
         builder = {"id": "urn:skillchop:builder", "version": {"skillchop": self.builder_version}}
         predicate = {"buildDefinition": definition, "runDetails": {"builder": builder}}
-        notes = {_UPSTREAM: asdict(self.upstream)} if self.upstream else {}
+        notes = {_UPSTREAM: structs.asdict(self.upstream)} if self.upstream else {}
         return Statement(CHECKSUMS, fingerprint, PREDICATE_TYPE, predicate, notes)
 
     @classmethod

@@ -3,9 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from posixpath import basename, dirname, join, splitext
+
+from msgspec import structs
 
 from skillchop import limits
 from skillchop.catalog.declarations import language_tag
@@ -64,7 +66,7 @@ def read_with_translations(group: Translations, language: str, *, must_render: b
     """Parse a document and its translations. Call it in a job, which can be given up if slow."""
     others = {tag: file for tag, file in group.translations.items() if tag != language}
     translations = tuple(_read(file, tag, must_render) for tag, file in others.items())
-    return replace(_read(group.original, language, must_render), translations=translations)
+    return structs.replace(_read(group.original, language, must_render), translations=translations)
 
 
 def check_size(file: SourceFile) -> None:
@@ -110,7 +112,7 @@ def read_documents(
         findings += problems
         for page in document.in_every_language:
             findings += _check_links(checkout, page)
-        documents[path] = replace(document, images=_images(checkout, document, findings))
+        documents[path] = structs.replace(document, images=_images(checkout, document, findings))
     return documents
 
 

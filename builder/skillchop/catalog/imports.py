@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from posixpath import join
 from typing import Literal
+
+from msgspec import structs
 
 from skillchop.catalog.declarations import as_written, check_shape, read_yaml
 from skillchop.catalog.files.checkout import Checkout
@@ -147,10 +149,10 @@ def _with_upstream(skill: Skill, copies: Mapping[str, Upstream]) -> Skill:
         return skill
     upstream, license_file = copies[folder], skill.inherited_license
     if upstream.path and (below := inside(skill.folder, folder)):
-        upstream = replace(upstream, path=join(upstream.path, below).removeprefix("./"))
+        upstream = structs.replace(upstream, path=join(upstream.path, below).removeprefix("./"))
     if license_file and not inside(license_file.path, folder):
         license_file = None
-    return replace(skill, upstream=upstream, inherited_license=license_file)
+    return structs.replace(skill, upstream=upstream, inherited_license=license_file)
 
 
 def _edited_lines(lines: list[str], parsed: yaml.Yaml, changed: Mapping[str, Import]) -> list[str]:

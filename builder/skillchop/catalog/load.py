@@ -2,9 +2,11 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+
+from msgspec import structs
 
 from skillchop import limits
 from skillchop.catalog.collections.read import read_collections, with_collections
@@ -173,7 +175,7 @@ def _with_revisions(
         if tool.skill in with_tools:
             with_tools[tool.skill] += [tool.file.path, *checkout.behind(tool.file.path)]
     revisions = checkout.git.revisions(with_tools)
-    return [replace(skill, revision=revisions[skill.name]) for skill in skills]
+    return [structs.replace(skill, revision=revisions[skill.name]) for skill in skills]
 
 
 def _uncommitted(

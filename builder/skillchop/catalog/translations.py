@@ -3,8 +3,9 @@
 import logging
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from posixpath import basename, dirname, join, splitext
+
+from msgspec import structs
 
 from skillchop.diagnostics import Location
 from skillchop.errors import Findings, InvalidSource
@@ -34,20 +35,23 @@ def with_stale_marks(catalog: Catalog, git: Repository | None, findings: Finding
         findings.warning("translation.stale", at=Location(path), message=message, hint=hint)
 
     def marked(original: Document) -> Document:
-        pages = (replace(page, is_stale=page.file.path in stale) for page in original.translations)
-        return replace(original, translations=tuple(pages))
+        pages = (
+            structs.replace(page, is_stale=page.file.path in stale)
+            for page in original.translations
+        )
+        return structs.replace(original, translations=tuple(pages))
 
     skills = (
-        replace(s, document=marked(s.document), supporting=tuple(map(marked, s.supporting)))
+        structs.replace(s, document=marked(s.document), supporting=tuple(map(marked, s.supporting)))
         for s in catalog.skills
     )
     methods = (
-        replace(m, document=marked(m.document), supporting=tuple(map(marked, m.supporting)))
+        structs.replace(m, document=marked(m.document), supporting=tuple(map(marked, m.supporting)))
         for m in catalog.methods
     )
-    tools = (replace(t, document=t.document and marked(t.document)) for t in catalog.tools)
-    theme = replace(catalog.theme, home=catalog.theme.home and marked(catalog.theme.home))
-    return replace(
+    tools = (structs.replace(t, document=t.document and marked(t.document)) for t in catalog.tools)
+    theme = structs.replace(catalog.theme, home=catalog.theme.home and marked(catalog.theme.home))
+    return structs.replace(
         catalog, skills=tuple(skills), methods=tuple(methods), tools=tuple(tools), theme=theme
     )
 

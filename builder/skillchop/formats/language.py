@@ -21,7 +21,7 @@ def language_of(text: str, languages: Sequence[str]) -> str:
     """
     default = languages[0]
     sample = text[:_SAMPLE_LENGTH]
-    if not _uses_han(default) and not _HAN.search(sample):
+    if not _uses_han(default) and (sample.isascii() or not _HAN.search(sample)):
         return default
     prose = _NOT_PROSE.sub(" ", sample)
     characters, words = len(_HAN.findall(prose)), len(_LATIN_WORD.findall(prose))

@@ -1,15 +1,18 @@
-"""GitHub-flavoured Markdown to HTML that is safe to serve."""
+"""GitHub-flavoured Markdown to HTML that is safe to serve.
+
+Each pattern that reads a whole document starts with a fixed character, and looks behind only after
+that: `re` then skips the rest of the text many times faster.
+"""
 
 import html
 import re
 import unicodedata
-from collections import Counter
-from dataclasses import replace
 from functools import lru_cache
 from urllib.parse import quote
 
 import comrak
 import nh3
+from msgspec.structs import replace
 
 from skillchop.formats.raw_html import SAFE_TAGS, placeholders_as_text
 from skillchop.model.sources import Heading, Markup
@@ -24,19 +27,20 @@ _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _LINK_AS_COMMENT = re.compile(r"\]: *(?:#|<>) +[(\"']")
 _MATH = re.compile(r'<(span|code) data-math-style="(inline|display)">([^<]*)</\1>(?!</pre>)')
 # The parser takes `$HOME/$USER` and `$#,##0 ($mm)` for formulas. On GitHub a formula touches no
-# word, and TeX has no bare `#`. The group is dollar signs that are part of no formula.
+# word, and TeX has no bare `#`. The group matches at dollar signs that are in no formula.
 _DOLLAR = re.compile(
-    r"\\[\\$]|\$\$(?!\$)|(?<!`)\$`[^`\n]+`\$"
-    r"|(?<![A-Za-z0-9])\$(?!\s)(?:[^$#`\\]|\\.)++(?<!\s)\$(?![A-Za-z0-9$])|(\$+)"
+    r"\\[\\$]|\$(?:\$(?!\$)|(?<!`\$)`[^`\n]+`\$"
+    r"|(?<![A-Za-z0-9]\$)(?!\s)(?:[^$#`\\]|\\.)++(?<!\s)\$(?![A-Za-z0-9$])|(\$*))"
 )
 _PLAIN_DOLLAR = "\ufdd0"  # Stands in while parsing. Unicode reserves it for a program's own use.
-_SHORTCODE = re.compile(r"(?<![A-Za-z0-9]):[a-z0-9_+-]{1,60}:(?![A-Za-z0-9])")
+_QUOTED_DOLLAR = quote(_PLAIN_DOLLAR)
+_SHORTCODE = re.compile(r":(?<![A-Za-z0-9]:)[a-z0-9_+-]{1,60}:(?![A-Za-z0-9])")
 _VERBATIM_OR_SHORTCODE = re.compile(
     rf'<(pre|code|kbd)\b.*?</\1>|<span class="math">[^<]*|<[^>]*>|({_SHORTCODE.pattern})', re.DOTALL
 )
 # Such as `s3:` or `doi:`. The cleaner would drop the address, and the reader needs it.
 _OTHER_SCHEME = re.compile(r'<a href="(?!(?i:https?|mailto):)(\w[\w+.-]*:[^"<]*)"[^<>]*>(.*?)</a>')
-_HEADING = re.compile(r"<h([1-6])( [^>]*)?>(.*?)</h\1>", re.DOTALL)
+_HEADING = re.compile(r"<h([1-6])( [^>]*)?>([^<]*+.*?)</h\1>", re.DOTALL)
 _ADDRESS = re.compile(r'<(?:a|img)(?: [^>]*?)? (?:href|src)="([^"]*)"')
 _TAG = re.compile(r"<[^>]*>")
 _NOT_IN_ANCHOR = re.compile(r"[^\w\- ]")
@@ -60,11 +64,13 @@ def parse(body: str) -> Markup:
 
 
 def _render(body: str) -> str:
-    masked = _DOLLAR.sub(
-        lambda dollar: _PLAIN_DOLLAR * len(dollar[1]) if dollar[1] else dollar[0], body
-    )
+    masked = _DOLLAR.sub(_masked, body) if "$" in body else body
     raw = comrak.markdown_to_html(masked, extension_options=_EXTENSIONS, render_options=_RENDERING)
-    return raw.replace(_PLAIN_DOLLAR, "$").replace(quote(_PLAIN_DOLLAR), "$")
+    return raw.replace(_PLAIN_DOLLAR, "$").replace(_QUOTED_DOLLAR, "$")
+
+
+def _masked(dollars: re.Match[str]) -> str:
+    return dollars[0] if dollars[1] is None else _PLAIN_DOLLAR * len(dollars[0])
 
 
 def _math_as_source(math: re.Match[str]) -> str:
@@ -93,16 +99,17 @@ def _address_as_text(link: re.Match[str]) -> str:
 def _with_anchors(safe: str) -> tuple[str, tuple[Heading, ...]]:
     """Give each heading the id that GitHub gives it."""
     headings = []
-    uses: Counter[str] = Counter()
+    uses: dict[str, int] = {}
 
     def anchored(match: re.Match[str]) -> str:
         level, attributes, inner = match.groups("")
         text = html.unescape(_TAG.sub("", inner)).replace("\n", " ")
-        anchor = slug = _NOT_IN_ANCHOR.sub(_if_a_mark, text.lower()).replace(" ", "-") or "section"
-        while uses[anchor]:
+        dropped = "" if text.isascii() else _if_a_mark
+        anchor = slug = _NOT_IN_ANCHOR.sub(dropped, text.lower()).replace(" ", "-") or "section"
+        while anchor in uses:
             anchor = f"{slug}-{uses[slug]}"
             uses[slug] += 1
-        uses[anchor] += 1
+        uses[anchor] = 1
         headings.append(Heading(int(level), text.strip(), anchor))
         return f'<h{level} id="{anchor}"{attributes}>{inner}</h{level}>'
 

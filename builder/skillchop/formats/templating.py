@@ -26,8 +26,11 @@ def escape(value: object) -> str:
     return markupsafe.escape(value)
 
 
-class _DirectCalls(CodeGenerator):
-    """Compiles a call to a plain call. Jinja would ask each time whether to pass its context."""
+class _PlainPython(CodeGenerator):
+    """Compiles calls, attributes and items as Python would.
+
+    Jinja would ask at each call whether to pass its context, and try `a.b` as `a["b"]` too.
+    """
 
     def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
         """Compile a template that uses `operator.call` and our `escape`."""
@@ -41,6 +44,20 @@ class _DirectCalls(CodeGenerator):
         self.visit(node.node, frame)
         self.signature(node, frame, {"caller": "caller"} if forward_caller else None)
         self.write(")")
+
+    def visit_Getattr(self, node: nodes.Getattr, frame: Frame) -> None:
+        """Compile `a.b`."""
+        self.write("(")
+        self.visit(node.node, frame)
+        self.write(f").{node.attr}")
+
+    def visit_Getitem(self, node: nodes.Getitem, frame: Frame) -> None:
+        """Compile `a[b]`."""
+        self.write("(")
+        self.visit(node.node, frame)
+        self.write(")[")
+        self.visit(node.arg, frame)
+        self.write("]")
 
 
 class _Compiled(jinja2.FileSystemBytecodeCache):
@@ -72,7 +89,7 @@ class _Compiled(jinja2.FileSystemBytecodeCache):
 class OwnTemplates(jinja2.Environment):
     """An environment for our own templates, which call no function that needs Jinja's context."""
 
-    code_generator_class = _DirectCalls
+    code_generator_class = _PlainPython
 
     def __init__(self, module_file: str, **options: Any) -> None:
         """`module_file` is the module that chooses the options and the filters."""

@@ -19,10 +19,15 @@ SKILL_VARIABLE = re.compile(
 _FORBIDDEN = re.compile(r'[\x00-\x1f\x7f<>:"\\|?*]')
 _UNDECODABLE = re.compile("[\ud800-\udfff]")
 _DEVICE = re.compile(r"(con|prn|aux|nul|com[1-9¹²³]|lpt[1-9¹²³]) *(\.|$)", re.IGNORECASE)
+# Nearly every path is as plain as this, and breaks none of the rules.
+_PLAIN_NAME = r"(?!(?i:con|prn|aux|nul|com\d|lpt\d)\b)[\w.+-]++(?<!\.)"
+_PLAIN_PATH = re.compile(rf"{_PLAIN_NAME}(?:/{_PLAIN_NAME})*+", re.ASCII)
 
 
 def unportable(path: str) -> str | None:
     """Say why `path` is not safe to create under a folder, or return None."""
+    if len(path) <= limits.FILE_NAME_BYTES and _PLAIN_PATH.fullmatch(path):
+        return None
     if _UNDECODABLE.search(path):
         return "its name is not UTF-8"
     if match := _FORBIDDEN.search(path):

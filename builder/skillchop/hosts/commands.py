@@ -3,14 +3,13 @@
 A skill's name is validated, so no command needs to quote it.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 # Disabling keeps a different, earlier disabled copy in `<name>.older/`: it may hold edits.
 OLDER = ".older"
 
 
-@dataclass(frozen=True)
-class Steps:
+class Steps(NamedTuple):
     """Commands that need `$dir` from `choose_folder`.
 
     Each can be repeated, and only `uninstall` deletes a file that has no equal elsewhere.
@@ -22,8 +21,7 @@ class Steps:
     uninstall: str
 
 
-@dataclass(frozen=True)
-class Messages:
+class Messages(NamedTuple):
     """What a command prints before a folder's path. They go between double quotes as they are."""
 
     in_the_way: str
@@ -38,6 +36,11 @@ _CHINESE = Messages(
     in_the_way="已安装的副本内容不同，请先卸载或移走：",
     set_aside="此前停用的副本已移至",
 )
+
+
+def indent(lines: str, prefix: str) -> str:
+    """Return `lines`, none of which is empty, with `prefix` before each."""
+    return prefix + lines.replace("\n", f"\n{prefix}")
 
 
 def messages_in(language: str) -> Messages:

@@ -1,9 +1,8 @@
 """POSIX shell commands that do by hand what the installer does."""
 
 from posixpath import join
-from textwrap import indent
 
-from skillchop.hosts.commands import OLDER, Messages, Steps
+from skillchop.hosts.commands import OLDER, Messages, Steps, indent
 from skillchop.hosts.table import DISABLED, ENABLED, Host, Scope
 
 

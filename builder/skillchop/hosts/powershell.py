@@ -1,8 +1,6 @@
 """PowerShell commands that do by hand what the installer does. `posix` has the same functions."""
 
-from textwrap import indent
-
-from skillchop.hosts.commands import OLDER, Messages, Steps
+from skillchop.hosts.commands import OLDER, Messages, Steps, indent
 from skillchop.hosts.table import DISABLED, ENABLED, Host, Scope
 
 _LIST_FILES = """\

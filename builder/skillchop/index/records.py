@@ -2,11 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import asdict
 from typing import Any, TypeVar
 
-from msgspec import to_builtins
-from msgspec.structs import replace
+from msgspec import structs, to_builtins
 
 from skillchop.formats import json
 from skillchop.fs.files import digest_of
@@ -167,8 +165,8 @@ class _RecordBuilder:
             | _history_extensions(history)
             | _extensions(
                 research=_skill_research(skill.research),
-                upstream=skill.upstream and asdict(skill.upstream),
-                estimated_tokens=skill.cost and asdict(skill.cost),
+                upstream=skill.upstream and structs.asdict(skill.upstream),
+                estimated_tokens=skill.cost and to_builtins(skill.cost),
             ),
             files=tuple(ListedFile(file.name, file.size, file.digest) for file in skill.files),
             powers=release.listed_powers if release else content.powers,
@@ -237,7 +235,7 @@ class _RecordBuilder:
             bundled_in=tool.is_bundled and tool.skill,
         )
         # What follows from a skill's files is no part of the tool's own fingerprint.
-        return replace(
+        return structs.replace(
             _with_fingerprint(record),
             skills=tuple(sorted({*record.skills, *filter(None, [tool.entrypoint_skill])})),
             adapter_review=_REVIEW[tool.review.is_current] if tool.review else None,
@@ -264,7 +262,7 @@ class _RecordBuilder:
             status_definition=method.status_definition,
             method_index=method.index_fields,
         )
-        return replace(_with_fingerprint(record), extensions=extensions or None)
+        return structs.replace(_with_fingerprint(record), extensions=extensions or None)
 
     def dataset(self, dataset: Dataset) -> DatasetRecord:
         record = DatasetRecord(
@@ -302,7 +300,7 @@ class _RecordBuilder:
 
     def _released_source(self, release: Release) -> SkillSource:
         # 0.1.0 recorded the git remote, which may be a private address.
-        return replace(SkillSource(**release.source), repository=self._settings.repository)
+        return structs.replace(SkillSource(**release.source), repository=self._settings.repository)
 
     def _source(self, path: str) -> SourcePath:
         return SourcePath(self._settings.repository, self._settings.repository_prefix + path)
@@ -314,7 +312,7 @@ def _history_extensions(history: Sequence[Release]) -> JsonObject:
 
 def _caveats_of(skill: Skill) -> JsonObject:
     """Return the extensions that say what a skill lacks, and which hosts will not take it."""
-    caveats = {LACKS: list(skill.lacking), REFUSED_BY: list(map(asdict, skill.refusals))}
+    caveats = {LACKS: list(skill.lacking), REFUSED_BY: list(map(structs.asdict, skill.refusals))}
     return {key: items for key, items in caveats.items() if items}
 
 
@@ -350,7 +348,7 @@ def _with_fingerprint(record: R) -> R:
     """An entry without a bundle is identified by its record, wherever it is declared."""
     content = record.to_json()
     del content["source"], content["fingerprint"]
-    return replace(record, fingerprint=digest_of(json.canonical(content)))
+    return structs.replace(record, fingerprint=digest_of(json.canonical(content)))
 
 
 def _links_in(catalog: Catalog) -> Iterator[tuple[_EntryKey, _EntryKey]]:

@@ -6,9 +6,10 @@ Paths use forward slashes and are relative to the catalog's root, unless a field
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import ClassVar, Literal
+
+from msgspec import Struct
 
 from skillchop.diagnostics import Location
 from skillchop.errors import InvalidSource
@@ -44,8 +45,7 @@ class LocalPath(str):
     __slots__ = ()
 
 
-@dataclass(frozen=True)
-class SourceFile:
+class SourceFile(Struct, frozen=True):
     """A file that will be published. Its size and digest are those of the published bytes."""
 
     path: str
@@ -84,8 +84,7 @@ class Omission(StrEnum):
     INTERNAL = "internal"
 
 
-@dataclass(frozen=True, order=True)
-class LeftOut:
+class LeftOut(Struct, frozen=True, order=True):
     """A file that does not ship, or a whole folder, whose name then ends in a slash."""
 
     name: str
@@ -94,8 +93,7 @@ class LeftOut:
     """The reason in words, with the pattern that decided it."""
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(Struct, frozen=True, array_like=True):
     """A heading of a document, with the id that links to it."""
 
     level: int
@@ -103,8 +101,7 @@ class Heading:
     anchor: str
 
 
-@dataclass(frozen=True)
-class Markup:
+class Markup(Struct, frozen=True):
     """Parsed Markdown."""
 
     html: bytes
@@ -114,8 +111,7 @@ class Markup:
     has_comments: bool
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(Struct, frozen=True):
     """A Markdown file, with its translations."""
 
     file: SourceFile
@@ -133,16 +129,14 @@ class Document:
         return (self, *self.translations)
 
 
-@dataclass(frozen=True)
-class Revision:
+class Revision(Struct, frozen=True):
     """The last commit that changed an entry, or why there is none."""
 
     state: Literal["committed", "uncommitted", "not_in_git", "unknown_in_shallow_clone"]
     commit: str | None = None
 
 
-@dataclass(frozen=True)
-class Upstream:
+class Upstream(Struct, frozen=True):
     """What is published of where an imported skill came from."""
 
     repository: str | None  # None, as is the path, unless the address may be public.
@@ -152,8 +146,7 @@ class Upstream:
     modified: bool  # Whether the skill's files differ from that copy.
 
 
-@dataclass(frozen=True)
-class Reference:
+class Reference(Struct, frozen=True):
     """A link or a path in a skill's document that may lead out of the bundle, or to a skill."""
 
     written: str
@@ -165,8 +158,7 @@ class Reference:
     """Whether it is a link to somewhere outside the skill's folder."""
 
 
-@dataclass(frozen=True)
-class Refusal:
+class Refusal(Struct, frozen=True):
     """Why one host will not take a skill that is valid for the others."""
 
     host: str
@@ -174,16 +166,14 @@ class Refusal:
     detail: str
 
 
-@dataclass(frozen=True)
-class Script:
+class Script(Struct, frozen=True):
     """A script that a skill's text names."""
 
     path: str  # Relative to the skill if it is there, else as written.
     found_at: str | None
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(Struct, frozen=True):
     """What an author cites in support of a method. Nothing checks it."""
 
     level: str
@@ -191,8 +181,7 @@ class Evidence:
     date: str | None
 
 
-@dataclass(frozen=True)
-class Research:
+class Research(Struct, frozen=True):
     """The question that a method or a skill answers, its assumptions, and the evidence for it."""
 
     STATEMENTS: ClassVar = (
@@ -200,15 +189,14 @@ class Research:
         *("applicability", "implementation", "evidence_claim"),
     )
 
-    statements: Mapping[str, tuple[Text, ...]] = field(default_factory=dict)
+    statements: Mapping[str, tuple[Text, ...]] = {}
     """Those of `STATEMENTS` that are declared. A mapping is here as `key: value` lines."""
-    mappings: Mapping[str, JsonObject] = field(default_factory=dict)
+    mappings: Mapping[str, JsonObject] = {}
     """The statements that are mappings of the author's own fields, as declared."""
     evidence: tuple[Evidence, ...] = ()
 
 
-@dataclass(frozen=True)
-class Skill:
+class Skill(Struct, frozen=True):
     """A folder with a SKILL.md."""
 
     name: str
@@ -233,7 +221,7 @@ class Skill:
     scripts: tuple[Script, ...]
     references: tuple[Reference, ...]
     refusals: tuple[Refusal, ...] = ()
-    research: Research = field(default_factory=Research)
+    research: Research = Research()
     refers_to: tuple[str, ...] = ()
     lacking: tuple[str, ...] = ()
     """The files that its text needs and its bundle lacks, as the text writes them."""
@@ -248,8 +236,7 @@ class Skill:
         return tuple(file.name for file in self.files if file.executable)
 
 
-@dataclass(frozen=True)
-class Review:
+class Review(Struct, frozen=True):
     """What the `adapters` of the settings say of one enabled tool."""
 
     entry: str  # The `NAME@DIGEST` that stands for the tool as it is now.
@@ -257,8 +244,7 @@ class Review:
     is_current: bool  # Whether `entry` itself is there.
 
 
-@dataclass(frozen=True)
-class Tool:
+class Tool(Struct, frozen=True):
     """A tool's declared contract."""
 
     id: str
@@ -286,8 +272,7 @@ class Tool:
         return bool(self.declaration["execution"]["enabled"])
 
 
-@dataclass(frozen=True)
-class Method:
+class Method(Struct, frozen=True):
     """A research method, and the skills and tools that carry it out."""
 
     id: str
@@ -309,8 +294,7 @@ class Method:
     supporting: tuple[Document, ...]
 
 
-@dataclass(frozen=True)
-class Dataset:
+class Dataset(Struct, frozen=True):
     """A description of data that is kept elsewhere."""
 
     id: str
@@ -329,8 +313,7 @@ class Dataset:
     aliases: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Waiver:
+class Waiver(Struct, frozen=True):
     """A maintainer's decision to accept a finding. The digest is empty if the line has none."""
 
     code: str
@@ -340,8 +323,7 @@ class Waiver:
     at: Location
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(Struct, frozen=True):
     """The catalog's own settings, from `catalog/site.yaml`."""
 
     provider_id: str
@@ -363,12 +345,11 @@ class Settings:
     """The title of each topic."""
     only_released: bool = False
     """Whether a skill waits for its first release, as `publish: released` asks."""
-    featured: tuple[tuple[str, Location], ...] = field(default=(), repr=False)
+    featured: tuple[tuple[str, Location], ...] = ()
     """As written. `Catalog.featured` has what they name."""
 
 
-@dataclass(frozen=True)
-class Theme:
+class Theme(Struct, frozen=True):
     """A maintainer's own look. Each file's name is relative to its folder in `catalog/`."""
 
     logo: SourceFile | None = None
@@ -378,8 +359,7 @@ class Theme:
     strings: tuple[SourceFile, ...] = ()
 
 
-@dataclass(frozen=True)
-class Catalog:
+class Catalog(Struct, frozen=True):
     """Everything that a build reads from a repository."""
 
     settings: Settings
@@ -387,11 +367,11 @@ class Catalog:
     tools: tuple[Tool, ...]
     methods: tuple[Method, ...]
     datasets: tuple[Dataset, ...]
-    theme: Theme = field(default_factory=Theme)
+    theme: Theme = Theme()
     collections: tuple[Collection, ...] = ()
     featured: tuple[tuple[str, str], ...] = ()
     """The kind and id of each collection and entry that the home page shows first."""
-    left_out: Mapping[str, tuple[LeftOut, ...]] = field(default_factory=dict)
+    left_out: Mapping[str, tuple[LeftOut, ...]] = {}
     """By skill. Never published."""
     uncommitted: tuple[str, ...] = ()
     """The sources that git has otherwise, or not at all. Empty outside git."""

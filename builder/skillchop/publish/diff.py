@@ -181,7 +181,7 @@ def _drafted(draft: Draft) -> Side:
 def _by_name(files: Collection[SourceFile], inherited: SourceFile | None) -> dict[str, SourceFile]:
     by_name = {file.name: file for file in files}
     if inherited:
-        by_name[LICENSE] = replace(inherited, executable=False)
+        by_name[LICENSE] = structs.replace(inherited, executable=False)
     return by_name
 
 

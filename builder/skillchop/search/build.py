@@ -10,7 +10,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import accumulate, chain
+from itertools import accumulate, chain, filterfalse, groupby
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -25,7 +26,7 @@ from skillchop.search.entries import FACETS, Entry
 from skillchop.search.format import Branches, Card, Facet, Facets, Head, level_of, pack
 from skillchop.search.query import may_be_mistyped
 from skillchop.search.tables import add_leaves, add_tree
-from skillchop.search.words import body_of, is_unspaced, name_term, words_in
+from skillchop.search.words import WORDS, Memo, body_of, is_unspaced, name_term, spellings_in
 
 _log = logging.getLogger(__name__)
 RULES = f"skillchop 1, Snowball {Stemmer.version()}"
@@ -34,7 +35,8 @@ RunJobs = Callable[[str, Sequence[Callable[[], Any]]], list[Any]]
 """Returns the results of a named stage's jobs, as `JobPool.run` does."""
 
 _USUAL_BLOCK, _LARGEST_BLOCK = 24, 32
-_stem = lru_cache(maxsize=2**17)(Stemmer.Stemmer("english", 0).stemWord)
+_STEMMER = Stemmer.Stemmer("english", 0)
+_TERMS: Memo[bytes, list[str]] = Memo(lambda spelling: _STEMMER.stemWords(WORDS[spelling]))
 
 
 @dataclass(frozen=True)
@@ -119,24 +121,27 @@ def _count(
 ) -> tuple[dict[str, bytes], list[tuple[int, int]]]:
     """Return a block's share of each section, and the length of each summary and text."""
     postings: defaultdict[str, list[int]] = defaultdict(list)
-    vocabulary: set[str] = set()
+    spellings: set[bytes] = set()
     lengths = []
     for number, (card, files) in enumerate(block):
         texts = (body_of(file if isinstance(file, bytes) else file.read()) for file in files)
-        fields = [list(words_in("\n".join(field))) for field in (card.names, card.summaries, texts)]
-        vocabulary.update(*fields)
-        for term, weight in _weights(card, *(Counter(map(_stem, each)) for each in fields)).items():
+        fields = [spellings_in("\n".join(field)) for field in (card.names, card.summaries, texts)]
+        spellings.update(*fields)
+        counts = [Counter(chain.from_iterable(map(_TERMS.__getitem__, each))) for each in fields]
+        for term, weight in _weights(card, *counts).items():
             postings[term] += (number, weight)
-        lengths.append((len(fields[1]), len(fields[2])))
+        lengths.append((counts[1].total(), counts[2].total()))
 
     shares: defaultdict[str, _Share] = defaultdict(_Share)
     section_of = _section_of if has_sections else lambda letter: ""
     for term, of_term in postings.items():
         shares[section_of(term[0])].postings[term] = of_term
-    for word in sorted(vocabulary):
-        shares[section_of(word[0])].words.append(word)
-        if may_be_mistyped(word):
-            shares[section_of(word[-1])].reversed_words.append(word[::-1])
+    vocabulary = sorted(set(chain.from_iterable(map(WORDS.__getitem__, spellings))))
+    for letter, words in groupby(vocabulary, key=itemgetter(0)):
+        shares[section_of(letter)].words += words
+    backwards = sorted(word[::-1] for word in filter(may_be_mistyped, vocabulary))
+    for letter, words in groupby(backwards, key=itemgetter(0)):
+        shares[section_of(letter)].reversed_words += words
     encode = msgspec.msgpack.Encoder(order="deterministic").encode
     return {section: encode(share) for section, share in shares.items()}, lengths
 
@@ -185,7 +190,8 @@ def _gather(shares: Sequence[tuple[int, bytes]]) -> tuple[dict[str, bytes], dict
             numbers[term] += of_term
 
     # A word of an unspaced script is its own term, and is neither completed nor corrected.
-    stems = {word: _stem(word) for word in sorted(words) if not is_unspaced(word)}
+    spaced = sorted(filterfalse(is_unspaced, words))
+    stems = dict(zip(spaced, _STEMMER.stemWords(spaced), strict=True))
     forms = defaultdict(list)
     for word, stem in stems.items():
         if word != stem:

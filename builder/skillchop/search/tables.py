@@ -91,8 +91,9 @@ def _cut(rows: Iterable[tuple[str, object]]) -> Iterator[tuple[str, list[bytes]]
     least = limits.SEARCH_NODE_BYTES
     first_key, size = "", 0
     group: list[bytes] = []
+    encode = msgspec.json.Encoder().encode
     for row in rows:
-        encoded = msgspec.json.encode(row)
+        encoded = encode(row)
         if size >= least and zlib.crc32(row[0].encode()) % (least // 2) < len(encoded):
             yield first_key, group
             group, size = [], 0

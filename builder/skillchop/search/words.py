@@ -3,10 +3,9 @@
 import re
 import string
 import unicodedata
-from collections.abc import Iterator
-from functools import lru_cache
-from itertools import chain
+from collections.abc import Callable
 from operator import add
+from typing import TypeVar
 
 from skillchop import limits
 
@@ -18,15 +17,32 @@ _COMPOUND = rf"{_LETTER_OR_DIGIT}+(?:[-_.]{_LETTER_OR_DIGIT}+)*(?:(?:\+\+|#)(?![
 TOKEN = re.compile(f"{_UNSPACED_RUN.pattern}|{_COMPOUND}")
 _IN_NO_TOKEN = string.punctuation.encode().translate(None, b"-_.+#")
 _TO_SPACES = bytes.maketrans(_IN_NO_TOKEN, b" " * len(_IN_NO_TOKEN))
-_SEPARATOR = re.compile(r"[-_]|(?<![0-9])\.|\.(?![0-9])")
+_SEPARATOR = re.compile(r"[-_.](?!(?<=[0-9]\.)[0-9])")
 _PART_BOUNDARY = re.compile(
     r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
     r"|(?<=[A-Za-z]{2})(?=[0-9])|(?<=[0-9])(?=[A-Za-z]{2})"
 )
+_MOST_REMEMBERED = 2**17
+K = TypeVar("K")
+V = TypeVar("V")
+_PLAIN_WORD = re.compile(b"[A-Z]?[a-z]*|[A-Z]+|[0-9]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _FRONTMATTER = re.compile(r"\A---[ \t]*\n.*?\n---[ \t]*(?:\n|\Z)", re.S)
 NAME_MARK = "="
 """Starts the term for a whole name, so that it is no word's."""
+
+
+class Memo(dict[K, V]):
+    """A function's results. Most spellings recur, and this finds them faster than `lru_cache`."""
+
+    def __init__(self, function: Callable[[K], V]) -> None:
+        self._function = function
+
+    def __missing__(self, key: K) -> V:
+        if len(self) > _MOST_REMEMBERED:
+            self.clear()
+        result = self[key] = self._function(key)
+        return result
 
 
 def body_of(document: bytes) -> str:
@@ -44,7 +60,7 @@ def normalise(text: str) -> str:
 
 def is_unspaced(word: str) -> bool:
     """Return whether a word is in a script that is written without spaces."""
-    return bool(_UNSPACED_RUN.match(word))
+    return not word.isascii() and bool(_UNSPACED_RUN.match(word))
 
 
 def tokens_of(text: str) -> list[str]:
@@ -77,21 +93,27 @@ def indexed_words(token: str) -> list[str]:
     return words_of(token)
 
 
-def words_in(text: str) -> Iterator[str]:
-    """Yield the indexed words of `text`, each as often as it occurs."""
-    # Most spellings recur, so each is taken apart only once.
-    spellings = text.encode(errors="replace").translate(_TO_SPACES).split()
-    return chain.from_iterable(map(_words_in_spelling, spellings))
+def words_in(text: str) -> list[str]:
+    """Return the indexed words of `text`, each as often as it occurs."""
+    return [word for spelling in spellings_in(text) for word in WORDS[spelling]]
+
+
+def spellings_in(text: str) -> list[bytes]:
+    """Return the pieces of `text` between spaces and punctuation. No token spans two."""
+    return text.encode(errors="replace").translate(_TO_SPACES).split()
+
+
+def _words_in_spelling(spelling: bytes) -> list[str]:
+    plain = spelling.rstrip(b".")
+    if plain.isalnum() and _PLAIN_WORD.fullmatch(plain):
+        return [plain.lower().decode()] if len(plain) <= limits.SEARCH_WORD_LENGTH else []
+    return [word for token in tokens_of(spelling.decode()) for word in indexed_words(token)]
+
+
+WORDS = Memo(_words_in_spelling)
+"""The indexed words of each spelling."""
 
 
 def name_term(name: str) -> str:
     """Return the term for a whole name, whatever its case and its punctuation."""
     return NAME_MARK + re.sub("[-_.]", " ", " ".join(tokens_of(name))).lower()
-
-
-@lru_cache(maxsize=2**17)
-def _words_in_spelling(spelling: bytes) -> list[str]:
-    plain = spelling.rstrip(b".")
-    if plain.isalpha() and plain[1:].islower() and len(plain) <= limits.SEARCH_WORD_LENGTH:
-        return [plain.lower().decode()]
-    return [word for token in tokens_of(spelling.decode()) for word in indexed_words(token)]

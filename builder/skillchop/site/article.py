@@ -7,6 +7,7 @@ import codecs
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from html import escape, unescape
 
 from skillchop.formats import decode, frontmatter
@@ -19,11 +20,12 @@ from skillchop.site.highlight import highlight
 from skillchop.site.images import Image, image_of
 from skillchop.site.links import PageText, Target
 
-_LINK_OR_IMAGE = re.compile(r"<a( [^>]*|)>(.*?)</a>|<img( [^>]*)?>", re.DOTALL)
+_LINK_OR_IMAGE = re.compile(r"<(?=[ai])(?:a( [^>]*|)>(.*?)</a>|img( [^>]*)?>)", re.DOTALL)
 _IMAGE = re.compile(r"<img( [^>]*)?>")
 _ATTRIBUTE = re.compile(r' ([\w-]+)="([^"]*)"')
 _HEADING = re.compile(r'(<h[1-6] id="([^"]*)"[^>]*>.*?)(</h[1-6]>)', re.DOTALL)
 _CODE = re.compile(r'<pre><code class="language-([^"]*)">([^<]*)</code></pre>')
+_AFTER_LANGUAGE = re.compile("[,:{]")
 _FORMULA = re.compile(r'<span class="math">(\$\$?)([^<]*)\1</span>')
 _TASK = re.compile(r"<input ([^>]*)>(?=(.*))")
 _SCROLLS = re.compile(r"<(pre|table)(?=[ >])")
@@ -52,7 +54,7 @@ class Article:
         """Whether the document starts with its own title."""
         return bool(self.title and self.headings and self.headings[0].level == 1)
 
-    @property
+    @cached_property
     def contents(self) -> list[Heading]:
         """The two highest levels under the title."""
         headings = [heading for heading in self.headings if heading.text]
@@ -60,7 +62,7 @@ class Article:
             del headings[0]
         levels = sorted({heading.level for heading in headings})[:2]
         shown = (heading for heading in headings if heading.level in levels)
-        return [replace(heading, level=levels.index(heading.level) + 1) for heading in shown]
+        return [Heading(levels.index(each.level) + 1, each.text, each.anchor) for each in shown]
 
 
 def articles_of(
@@ -94,7 +96,7 @@ def _article(document: Document, text: PageText, assets: dict[str, bytes]) -> Ar
             html = _TASK.sub(_labelled, html)
             html = _FORMULA.sub(_inline_formula, html)
             html = _CODE.sub(lambda block: _fenced_block(block, linker), html)
-            html = _SCROLLS.sub(r'<\1 tabindex="0"', html)  # So that a keyboard can scroll it.
+            html = _SCROLLS.sub(_focusable, html)
     return Article(
         name=document.file.name,
         language=document.language,
@@ -127,7 +129,9 @@ def _header_of(file: SourceFile) -> str:
     header = frontmatter.split(decode(file.read(), file.path), optional=True).header
     if not header:
         return ""
-    return f'<pre><code class="language-yaml">---\n{escape(header)}---\n</code></pre>\n'
+    return (
+        f'<pre><code class="language-yaml">---\n{escape(header, quote=False)}---\n</code></pre>\n'
+    )
 
 
 class _Linker:
@@ -209,6 +213,10 @@ def _anchored(match: re.Match[str]) -> str:
     return f'{start}<a class="anchor" href="#{anchor}" aria-hidden="true" tabindex="-1"></a>{end}'
 
 
+def _focusable(start: re.Match[str]) -> str:
+    return f'{start[0]} tabindex="0"'  # So that a keyboard can scroll it.
+
+
 def _labelled(task: re.Match[str]) -> str:
     label = unescape(_TAG.sub("", task[2])).strip()[:80] or "…"
     checked = " checked" if "checked" in _attributes(f" {task[1]}") else ""
@@ -228,13 +236,19 @@ def _formula(tex: str, *, is_block: bool) -> str | None:
 
 def _fenced_block(block: re.Match[str], linker: _Linker) -> str:
     """Return a fenced block as a formula, a diagram or highlighted code, or else as it is."""
-    language, code = re.split("[,:{]", block[1])[0].lower(), unescape(block[2])
+    language, code = _AFTER_LANGUAGE.split(block[1])[0].lower(), _text_of(block[2])
     if language == "math":
         return _formula(code, is_block=True) or block[0]
     if language == "mermaid" and (diagram := mermaid.draw(code)):
         return _figure(diagram, linker.serve(diagram), source=block[0])
     highlighted = highlight(code, language) or block[2]
     return f'<pre><code class="language-{block[1]}">{highlighted}</code></pre>'
+
+
+def _text_of(html: str) -> str:
+    """Undo the only escapes that canonical HTML has in text, which is quicker than `unescape`."""
+    text = html.replace("&lt;", "<").replace("&gt;", ">").replace("&nbsp;", "\u00a0")
+    return text.replace("&amp;", "&")
 
 
 def _figure(diagram: Image, address: str, source: str) -> str:

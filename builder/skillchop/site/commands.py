@@ -1,13 +1,12 @@
 """The shell commands that a page shows. Its script fills in each `data-slot` placeholder."""
 
 import shlex
-from dataclasses import asdict
-from functools import cache, cached_property, lru_cache
+from collections.abc import Sequence
 from posixpath import basename
 from types import ModuleType
 from urllib.parse import quote
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from skillchop.fs.files import hex_of
 from skillchop.hosts import Scope, messages_in, posix, powershell
@@ -27,11 +26,7 @@ class Commands:
 
     def from_site(self, *words: str) -> Markup:
         """Return a skillchop command that reads this site, and trusts only its signer."""
-        return shlex.join(["skillchop", *words]) + self._site_flags
-
-    @cached_property
-    def _site_flags(self) -> Markup:
-        return _line("", "--from " + self._address(), self._trust())
+        return self._from_site(words)
 
     def verify(self) -> Markup:
         """Return the command that verifies this site."""
@@ -39,25 +34,25 @@ class Commands:
 
     def install(self, name: str, *, yanked: bool = False) -> Markup:
         """Return the command that installs a skill from this site."""
-        command = self.from_site("install", name) + _where_flags()
-        return command + _line("", "--accept-yanked") if yanked else command
+        flags = (*_WHERE, "--accept-yanked") if yanked else _WHERE
+        return self._from_site(("install", name), *flags)
 
     def manage(self, step: str, name: str) -> Markup:
         """Return the command for a step, such as `disable`, on an installed skill."""
-        return _line(f"skillchop {step} {name}", *_where())
+        return _line(f"skillchop {step} {name}", *_WHERE)
 
     def with_npx(self, name: str) -> Markup:
         """Return the command that installs a skill with the `skills` CLI."""
-        agent = _placeholder("agent", CHOICES[0]["agent"]) + _placeholder("global", " --global")
-        return _line("npx skills add", self._address(), f"--skill {name}", "--agent " + agent)
+        flags = f"--skill {escape(name)}", f"--agent {_AGENT}"
+        return _line("npx skills add", self._address(), *flags)
 
     def as_plugin(self, name: str) -> dict[str, dict[str, Markup]]:
         """Return each host's own commands for a plugin, by its title and then by step."""
         base_url, marketplace = self._site.base_url, self._site.marketplace_name
         # Not the address being viewed: a mirror's marketplace would still lead to `base_url`.
-        listing = shlex.quote(f"{base_url}{layout.MARKETPLACE}")
-        repository = shlex.quote(f"{base_url}{layout.GIT_REPOSITORY}")
-        plugin = f"{name}@{marketplace}"
+        listing = escape(shlex.quote(f"{base_url}{layout.MARKETPLACE}"))
+        repository = escape(shlex.quote(f"{base_url}{layout.GIT_REPOSITORY}"))
+        plugin = escape(f"{name}@{marketplace}")
         return {
             "Claude Code": {
                 "install": _lines(
@@ -83,60 +78,63 @@ class Commands:
     def by_hand(self, version: Version, language: str = "en") -> dict[str, Markup]:
         """Return POSIX shell commands by step. Each stands alone and stops at its first failure."""
         assert version.bundle
-        folder = _placeholder("folder", CHOICES[0][Scope.USER])
-        url = "url=" + self._address(version.bundle.url)
-        return _by_step(posix, version, language, folder, url)
+        url = f"url={self._address(version.bundle.url)}"
+        return _by_step(posix, version, language, _POSIX_FOLDER, url)
 
     def in_powershell(self, version: Version, language: str = "en") -> dict[str, Markup]:
         """Return the steps of `by_hand` for PowerShell."""
         assert version.bundle
-        folder = _placeholder("powershell", CHOICES[0]["powershell"][Scope.USER])
         path = version.bundle.url
         address = quote((self._site.base_url or "CATALOG_URL/") + path, safe=":/%[]+")
-        url = Markup("""$url = '<span data-address="{}" data-quoted>{}</span>'""")
-        return _by_step(powershell, version, language, folder, url.format(path, address))
+        span = f'<span data-address="{escape(path)}" data-quoted>{escape(address)}</span>'
+        return _by_step(powershell, version, language, _POWERSHELL_FOLDER, f"$url = '{span}'")
 
-    def _trust(self) -> Markup:
-        is_plain = (self._site.base_url or "").startswith("http:")
-        return Markup("--signer {}<span data-plain-http>{}</span>").format(
-            self._site.signer, " --allow-http" if is_plain else ""
-        )
+    def _from_site(self, words: Sequence[str], *flags: str) -> Markup:
+        command = shlex.join(["skillchop", *words])
+        return _line(command, f"--from {self._address()}", self._trust(), *flags)
 
-    def _address(self, path: str = "") -> Markup:
+    def _trust(self) -> str:
+        flag = " --allow-http" if (self._site.base_url or "").startswith("http:") else ""
+        return f"--signer {escape(self._site.signer)}<span data-plain-http>{flag}</span>"
+
+    def _address(self, path: str = "") -> str:
         address = shlex.quote((self._site.base_url or "CATALOG_URL/") + path)
-        return Markup('<span data-address="{}">{}</span>').format(path, address)
+        return f'<span data-address="{escape(path)}">{escape(address)}</span>'
 
 
 def _by_step(
-    shell: ModuleType, version: Version, language: str, set_folder: Markup, set_url: Markup
+    shell: ModuleType, version: Version, language: str, set_folder: str, set_url: str
 ) -> dict[str, Markup]:
     assert version.bundle
     messages = messages_in(language)
     archive, sha256 = basename(version.bundle.url), hex_of(version.bundle.digest)
     install = shell.download_and_install(version.name, archive, sha256, messages)
-    steps = asdict(shell.steps(version.name, messages)) | {"install": _lines(set_url, install)}
-    return {step: _lines(set_folder, command) for step, command in steps.items()}
+    steps = shell.steps(version.name, messages)._asdict() | {"install": install}
+    starts = dict.fromkeys(steps, set_folder) | {"install": f"{set_folder}\n{set_url}"}
+    return {step: Markup(f"{starts[step]}\n{escape(steps[step])}") for step in steps}
 
 
 def _line(start: str, *flags: str) -> Markup:
-    """Join a command into one line, which any shell takes and the page wraps between flags."""
-    return Markup(" ").join([start, *map(Markup('<span class="flag">{}</span>').format, flags)])
+    """Join a command into one line, which any shell takes and the page wraps between flags.
+
+    `start` is text, and each flag is HTML.
+    """
+    spans = "".join(f' <span class="flag">{flag}</span>' for flag in flags)
+    return Markup(f"{escape(start)}{spans}")
 
 
-def _lines(*commands: str) -> Markup:
-    return Markup("\n").join(commands)
+def _lines(*commands: Markup) -> Markup:
+    return Markup("\n".join(commands))
 
 
-@cache  # A page repeats them for each release.
-def _where_flags() -> Markup:
-    return _line("", *_where())
+def _placeholder(name: str, text: str) -> str:
+    return f'<span data-slot="{name}">{escape(text)}</span>'
 
 
-def _where() -> tuple[str, str]:
-    host, scope = _placeholder("host", CHOICES[0]["host"]), _placeholder("scope", Scope.USER)
-    return "--host " + host, "--scope " + scope
-
-
-@lru_cache
-def _placeholder(name: str, text: str) -> Markup:
-    return Markup('<span data-slot="{}">{}</span>').format(name, text)
+_WHERE = (
+    "--host " + _placeholder("host", CHOICES[0]["host"]),
+    "--scope " + _placeholder("scope", Scope.USER),
+)
+_AGENT = _placeholder("agent", CHOICES[0]["agent"]) + _placeholder("global", " --global")
+_POSIX_FOLDER = _placeholder("folder", CHOICES[0][Scope.USER])
+_POWERSHELL_FOLDER = _placeholder("powershell", CHOICES[0]["powershell"][Scope.USER])

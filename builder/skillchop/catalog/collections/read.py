@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+
+from msgspec import structs
 
 from skillchop.catalog.collections.members import Directory
 from skillchop.catalog.declarations import Declaration, check_ids, read_declaration, text_of
@@ -54,7 +55,9 @@ def with_collections(
     if is_whole:
         findings += unknown
     _log.debug("read %d collections; %d are featured", len(collections), len(featured))
-    return replace(catalog, collections=collections, featured=tuple(dict.fromkeys(featured)))
+    return structs.replace(
+        catalog, collections=collections, featured=tuple(dict.fromkeys(featured))
+    )
 
 
 def _collection(

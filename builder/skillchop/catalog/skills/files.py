@@ -1,9 +1,10 @@
 """Take the files that make up a skill's bundle."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cache, cached_property
 from posixpath import dirname, join
+
+from msgspec import structs
 
 from skillchop import limits
 from skillchop.catalog.documents import translations_among
@@ -75,7 +76,7 @@ class Licenses:
         depth = prefix.count("/")
         top = Checkout(self._checkout.root.parents[depth - 1])
         file = Licenses(top).inherited_by(prefix.rstrip("/"))
-        return file and replace(file, path="../" * depth + file.path)
+        return file and structs.replace(file, path="../" * depth + file.path)
 
     def _find(self, folder: str) -> str | None:
         names = filter(is_license_file, self._checkout.listing(folder))

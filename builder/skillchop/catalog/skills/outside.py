@@ -11,6 +11,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from posixpath import basename, dirname, join, normpath
 
+from msgspec import structs
+
 from skillchop.catalog.files.checkout import Checkout
 from skillchop.catalog.registry.read import is_skill_file
 from skillchop.diagnostics import Diagnostic, warning
@@ -89,7 +91,9 @@ def connect(checkout: Checkout, skills: Sequence[Skill], findings: Findings) -> 
             _log.debug("the bundle of %s lacks %s", skill.name, ", ".join(names))
         scripts = tuple(_located(checkout, script) for script in skill.scripts)
         refers_to = tuple(sorted(referred))
-        connected.append(replace(skill, refers_to=refers_to, lacking=names, scripts=scripts))
+        connected.append(
+            structs.replace(skill, refers_to=refers_to, lacking=names, scripts=scripts)
+        )
     return connected
 
 

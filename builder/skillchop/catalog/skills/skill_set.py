@@ -1,9 +1,10 @@
 """Read many skills at once, and check what holds only among them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
+
+from msgspec import structs
 
 from skillchop.catalog.files.selection import Selection, Selector
 from skillchop.catalog.skills.files import Licenses, files_of
@@ -44,7 +45,7 @@ def read_skills(
             skills[path] = skill  # It stays, even if the licence above it is refused.
             if skill:
                 inherited = licenses.inherited_by(skill.folder)
-                skills[path] = replace(skill, inherited_license=inherited)
+                skills[path] = structs.replace(skill, inherited_license=inherited)
     return {
         path: Reading(skills.get(path), findings[path], selections.get(path)) for path in findings
     }

@@ -4,9 +4,11 @@ import logging
 import tempfile
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from posixpath import basename, join
+
+from msgspec import structs
 
 from skillchop import limits
 from skillchop.bundle import archive
@@ -59,7 +61,7 @@ def by_name(files: Iterable[SourceFile]) -> Files:
 
 def placed_in(folder: str, files: Files) -> tuple[SourceFile, ...]:
     """Return the files with the paths that they will have in the catalog."""
-    return tuple(replace(files[name], path=join(folder, name)) for name in sorted(files))
+    return tuple(structs.replace(files[name], path=join(folder, name)) for name in sorted(files))
 
 
 class Scratch:

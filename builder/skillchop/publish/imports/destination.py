@@ -4,10 +4,11 @@ import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from posixpath import basename, dirname, join
+
+from msgspec import structs
 
 from skillchop.catalog import imports
 from skillchop.catalog.files.checkout import Checkout
@@ -187,7 +188,7 @@ class Destination:
         """The user may have edited the skill while the plan waited for an answer."""
         for name in step.before.keys() & {*step.written, *step.removed}:
             path = join(step.folder, name)
-            replace(step.before[name], path=path, origin=LocalPath(self.root / path)).read()
+            structs.replace(step.before[name], path=path, origin=LocalPath(self.root / path)).read()
         if self.blocked(step) if step.before else os.path.lexists(self.root / step.folder):
             at, message = Location(step.folder), "the folder changed while the plan was shown"
             hint = "run the command again"

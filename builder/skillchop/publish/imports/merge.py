@@ -1,6 +1,8 @@
 """Merge what changed upstream into a copy that may have been edited."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+
+from msgspec import structs
 
 from skillchop.model.sources import SourceFile
 from skillchop.publish.imports.clone import run_git
@@ -29,7 +31,7 @@ def merge(base: Files | None, ours: Files, theirs: Files, scratch: Scratch) -> M
             merged = own
         if merged and old and own and new:
             changed_mode = new if own.executable == old.executable else own
-            merged = replace(merged, executable=changed_mode.executable)
+            merged = structs.replace(merged, executable=changed_mode.executable)
         if merged:
             result.files[name] = merged
     return result
