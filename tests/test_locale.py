@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -37,3 +38,12 @@ def test_a_terminal_keeps_its_encoding(sources, environment, typed_in):
     command = ["skillchop", "search", "排放".encode(typed_in)]
     shown = subprocess.check_output(command, cwd=sources.root, env=environment)
     assert "估算排放量" in shown.decode("gbk")
+
+
+def test_a_python_program_is_told_why_a_name_cannot_be_read(sources, environment):
+    sources.skill("a", files={"说明.md": ""})
+    program = "from skillchop.api import open_catalog\nwith open_catalog('.'): pass"
+    done = subprocess.run(
+        [sys.executable, "-c", program], cwd=sources.root, env=environment, capture_output=True
+    )
+    assert b"is not ASCII, and Python reads names as" in done.stderr

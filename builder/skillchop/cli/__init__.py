@@ -19,6 +19,7 @@ import click
 from skillchop import __version__
 from skillchop.cli.command import run_command_line
 from skillchop.fs.encoding import restart_in_utf8_mode
+from skillchop.fs.memory import spare_address_space
 
 # The commands of each section of the help, as MODULE.FUNCTION.
 _SECTIONS = {
@@ -70,6 +71,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run the command line, and exit with its status."""
     if arguments is None:
         restart_in_utf8_mode()
+        spare_address_space()
         arguments = sys.argv[1:]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A terminal that cannot show Chinese.

@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 
 from skillchop import limits
 from skillchop.catalog.files.ignores import GitIgnores
+from skillchop.fs.encoding import require_readable_name
 from skillchop.fs.files import is_link
 from skillchop.fs.paths import inside, parents
 from skillchop.git import SUBMODULE_MODE, Repository, Tracked
@@ -180,6 +181,7 @@ class Tree:
         raise BadLink("leaves the repository")
 
     def _entry(self, folder: str, child: os.DirEntry[str]) -> Entry:
+        require_readable_name(child.name)
         path = f"{folder}/{child.name}" if folder else child.name
         entry_type = _type_of(child)
         if not self.git:

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from posixpath import join
 
-from pathspec import GitIgnoreSpec
-
+from skillchop.catalog.files import ignores
 from skillchop.catalog.files.checkout import plain_path
 from skillchop.catalog.registry.read import is_skill_file
 from skillchop.diagnostics import Location
@@ -27,7 +26,7 @@ def listing(text: str, path: str, skill_files: Sequence[str]) -> str:
     parsed = yaml.parse("\n".join(lines), path)
     written = [plain_path(line, parsed.locate()) for line in parsed.typed.get("skills") or ()]
     patterns = (line if is_skill_file(line) else join(line, ENTRY_FILE) for line in written)
-    covered = GitIgnoreSpec.from_lines(f"/{pattern}" for pattern in patterns)
+    covered = ignores.compiled(tuple(f"/{pattern}" for pattern in patterns))
     if not (new := [file for file in skill_files if not covered.match_file(file)]):
         return text
     _append(lines, path, "skills", [f"- {yaml.quoted(file)}" for file in new])
@@ -39,7 +38,7 @@ def exclusions(text: str, path: str, skill_files: Sequence[str]) -> Iterator[tup
     parsed = yaml.parse("\n".join(yaml.lines_of(text or _NEW_REGISTRY)[0]), path)
     for index, line in enumerate(parsed.typed.get("exclude") or ()):
         at = parsed.locate("exclude", index)
-        covered = GitIgnoreSpec.from_lines([f"/{plain_path(line, at)}"])
+        covered = ignores.compiled((f"/{plain_path(line, at)}",))
         yield from ((file, at) for file in skill_files if covered.match_file(file))
 
 
