@@ -16,9 +16,11 @@ from skillchop.cli.release import waiting_lines
 from skillchop.cli.terminal import Terminal
 from skillchop.diagnostics import counted
 from skillchop.errors import NotVerified, SkillchopError
+from skillchop.model import layout
 
 if TYPE_CHECKING:
     from skillchop.client.connection import TrustSession
+    from skillchop.jobs.pool import JobPool
     from skillchop.model import JsonObject
     from skillchop.verify.site import Verdict
 
@@ -33,49 +35,54 @@ def verify(terminal: Terminal, target: str | None, root: Path, trust_flags: Trus
 
     Without TARGET, check this checkout's dist/site with its own key, and against its sources.
     """
+    with job_pool(terminal, root if target is None else None) as pool:
+        if target is None or os.path.exists(Path(target, layout.SIGNED_ROOT)):
+            pool.warm_up("skillchop.verify.inspection")
+        return _verify(target, root, trust_from(terminal, trust_flags), pool)
+
+
+def _verify(target: str | None, root: Path, trust: TrustSession, pool: JobPool) -> Outcome:
     from skillchop.bundle.check import looks_like_bundle
 
-    trust = trust_from(terminal, trust_flags)
     if target is None:
-        return _site_outcome(_verify_checkout(terminal, root, trust), "dist/site")
+        return _site_outcome(_verify_checkout(root, trust, pool), "dist/site")
     target = os.path.expanduser(target)
     if "://" in target:
-        return _site_outcome(_verify_url(terminal, target, root, trust), target)
+        return _site_outcome(_verify_url(target, root, trust, pool), target)
     if not (path := Path(target)).exists():
         hint = "name a built site, its URL, a bundle's zip or a skill's folder"
         raise SkillchopError("not_found", f"there is no {target}", hint=hint)
     if looks_like_bundle(path):
         return _verify_bundle(path, trust)
-    return _site_outcome(_verify_folder(terminal, path, trust), target)
+    return _site_outcome(_verify_folder(path, trust, pool), target)
 
 
-def _verify_checkout(terminal: Terminal, root: Path, trust: TrustSession) -> Verdict:
+def _verify_checkout(root: Path, trust: TrustSession, pool: JobPool) -> Verdict:
     from skillchop.build.pipeline import DEFAULT_OUT
     from skillchop.client.connection import connect
     from skillchop.verify.own_build import verify_own_build
 
-    with job_pool(terminal, root) as pool:
-        if not trust.options.signer:
-            return verify_own_build(root, pool)
-        with connect(str(root / DEFAULT_OUT), trust) as connection:
-            return verify_own_build(root, pool, connection.require_trusted)
+    if not trust.options.signer:
+        return verify_own_build(root, pool)
+    with connect(str(root / DEFAULT_OUT), trust) as connection:
+        return verify_own_build(root, pool, connection.require_trusted)
 
 
-def _verify_folder(terminal: Terminal, folder: Path, trust: TrustSession) -> Verdict:
+def _verify_folder(folder: Path, trust: TrustSession, pool: JobPool) -> Verdict:
     from skillchop.client.connection import connect
     from skillchop.verify.site import verify_site
 
-    with job_pool(terminal, None) as pool, connect(str(folder), trust) as connection:
+    with connect(str(folder), trust) as connection:
         return verify_site(folder, connection.require_trusted, pool)
 
 
-def _verify_url(terminal: Terminal, url: str, root: Path, trust: TrustSession) -> Verdict:
+def _verify_url(url: str, root: Path, trust: TrustSession, pool: JobPool) -> Verdict:
     from skillchop.build.pipeline import DEFAULT_OUT
     from skillchop.client.connection import connect
     from skillchop.client.http import HttpFetcher
     from skillchop.verify.deployed import read_back
 
-    with job_pool(terminal, None) as pool, connect(url, trust) as connection:
+    with connect(url, trust) as connection:
         assert isinstance(connection.fetcher, HttpFetcher)
         return read_back(connection.fetcher, connection.require_trusted, root / DEFAULT_OUT, pool)
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import starmap
 
-from skillchop.client.fetchers import Fetcher, StaleSnapshotError
+from skillchop.client.fetchers import Fetcher
 from skillchop.client.reader import IndexReader
-from skillchop.diagnostics import Diagnostic, Location, error
-from skillchop.errors import NotVerified, SkillchopError
+from skillchop.diagnostics import Diagnostic
+from skillchop.errors import SkillchopError
 from skillchop.fs.files import digest_of
 from skillchop.index.compose import discovery_index, revision_of
 from skillchop.jobs.pool import JobPool
@@ -15,76 +15,70 @@ from skillchop.model import Kind, layout
 from skillchop.model.records import Item, NarrowedList, PageChain, Record
 from skillchop.trust.root import SignedRoot
 from skillchop.verify import axi, search
+from skillchop.verify.problems import index_problem, problems_of
 
-DO_NOT_INSTALL = "do not install from this site; its publisher must build it again"
 
+class WholeIndex:
+    """A site's index, with every record that could be read."""
 
-def audit(
-    fetcher: Fetcher, root: SignedRoot, signed: Mapping[str, str], pool: JobPool
-) -> tuple[list[Record], list[Diagnostic], list[str]]:
-    """Return the records that could be read, the problems, and what could not be checked.
+    def __init__(self, fetcher: Fetcher, root: SignedRoot) -> None:
+        self.records: list[Record] = []
+        self.problems: list[Diagnostic] = []
+        self.not_checked: list[str] = []
+        self._root = root
+        self._reader = reader = IndexReader(fetcher, root.root)
+        self._items: list[Item] = []
+        chains = [(kind, root.root.collections[kind.plural]) for kind in Kind]
+        with self._catching(root.root.queries.url):
+            unlisted = reader.queries.unlisted
+            chains += [(kind, unlisted[kind.plural]) for kind in Kind if kind.plural in unlisted]
+        for kind, chain in chains:
+            with self._catching(layout.page(chain.first_cursor)):
+                self._items += reader.walk(chain)
+                self.problems += _check_chain(reader, kind, chain)
+        for item in self._items:
+            with self._catching(item.record.url):
+                self.records.append(reader.record_of(item))
 
-    `signed` is the site's file list.
-    """
-    reader = IndexReader(fetcher, root.root)
-    problems: list[Diagnostic] = []
-    not_checked: list[str] = []
+    def check_derived(self, signed: Mapping[str, str], pool: JobPool) -> None:
+        """Check all that is made from the records. `signed` is the site's list of files."""
+        if self.problems:  # These checks need every record, and would repeat those problems.
+            return
+        reader, items, records, problems = self._reader, self._items, self.records, self.problems
+        with self._catching(layout.ROOT):
+            if reason := search.disagreement(reader, records, signed, pool):
+                problems.append(index_problem(layout.ROOT, reason))
+            self.not_checked += filter(None, [search.why_not_comparable(reader)])
+        listed = [item for item, record in zip(items, records, strict=True) if record.listed]
+        for query in reader.queries.narrowed:
+            with self._catching(layout.page(query.collection.first_cursor)):
+                problems += _check_narrowed(reader, query, listed)
+        with self._catching(layout.ROOT):
+            problems += _check_members(reader, listed)
+        with self._catching(layout.AXI_CATALOG):
+            problems += starmap(index_problem, axi.disagreements(reader, items, records))
+        if revision_of(items) != reader.root.catalog_revision:
+            message = "its catalog_revision does not match the records"
+            problems.append(index_problem(layout.ROOT, message))
+        problems += _check_derived_files(self._root, records, signed)
 
     @contextmanager
-    def catching(url: str) -> Iterator[None]:
+    def _catching(self, url: str) -> Iterator[None]:
         try:
             yield
         except SkillchopError as failure:
-            problems.extend(problems_of(failure, url))
-
-    chains = [(kind, root.root.collections[kind.plural]) for kind in Kind]
-    narrowed: tuple[NarrowedList, ...] = ()
-    with catching(root.root.queries.url):
-        unlisted, narrowed = reader.queries.unlisted, reader.queries.narrowed
-        chains += [(kind, unlisted[kind.plural]) for kind in Kind if kind.plural in unlisted]
-    items: list[Item] = []
-    for kind, chain in chains:
-        with catching(layout.page(chain.first_cursor)):
-            items += reader.walk(chain)
-            problems += _check_chain(reader, kind, chain)
-    records = []
-    for item in items:
-        with catching(item.record.url):
-            records.append(reader.record_of(item))
-    if problems:  # The checks below need every record, and would repeat these.
-        return records, problems, not_checked
-
-    listed = [item for item, record in zip(items, records, strict=True) if record.listed]
-    for query in narrowed:
-        with catching(url := layout.page(query.collection.first_cursor)):
-            problems += _check_chain(reader, query.kind, query.collection)
-            of_kind = (item for item in listed if item.kind == query.kind)
-            wanted = [item for item in of_kind if getattr(item, query.field, None) == query.value]
-            if list(reader.walk(query.collection)) != wanted:
-                problems.append(
-                    _problem(url, "it does not list the entries that its query selects")
-                )
-    with catching(layout.ROOT):
-        if reason := search.disagreement(reader, records, signed, pool):
-            problems.append(_problem(layout.ROOT, reason))
-        not_checked += filter(None, [search.why_not_comparable(reader)])
-    with catching(layout.ROOT):
-        problems += _check_members(reader, listed)
-    with catching(layout.AXI_CATALOG):
-        problems += starmap(_problem, axi.disagreements(reader, items, records))
-    if revision_of(items) != root.root.catalog_revision:
-        problems.append(_problem(layout.ROOT, "its catalog_revision does not match the records"))
-    problems += _check_derived_files(root, records, signed)
-    return records, problems, not_checked
+            self.problems += problems_of(failure, url)
 
 
-def problems_of(failure: SkillchopError, url: str) -> tuple[Diagnostic, ...]:
-    """Turn an error from reading `url` into diagnostics."""
-    if isinstance(failure, NotVerified):
-        return failure.diagnostics
-    if isinstance(failure, StaleSnapshotError):
-        return (_problem(failure.url, "the index names this file, but the site lacks it"),)
-    return (_problem(url, failure.message),)
+def _check_narrowed(
+    reader: IndexReader, query: NarrowedList, listed: Iterable[Item]
+) -> Iterator[Diagnostic]:
+    yield from _check_chain(reader, query.kind, query.collection)
+    of_kind = (item for item in listed if item.kind == query.kind)
+    wanted = [item for item in of_kind if getattr(item, query.field, None) == query.value]
+    if list(reader.walk(query.collection)) != wanted:
+        url = layout.page(query.collection.first_cursor)
+        yield index_problem(url, "it does not list the entries that its query selects")
 
 
 def _check_chain(reader: IndexReader, kind: Kind, chain: PageChain) -> Iterator[Diagnostic]:
@@ -92,21 +86,23 @@ def _check_chain(reader: IndexReader, kind: Kind, chain: PageChain) -> Iterator[
     for listed in chain.pages:
         page = reader.page(listed.cursor)
         if page.range_at(listed.cursor) != listed or any(item.kind != kind for item in page.items):
-            yield _problem(layout.page(listed.cursor), "its entries differ from what the root says")
+            yield index_problem(
+                layout.page(listed.cursor), "its entries differ from what the root says"
+            )
         identifiers += [item.id for item in page.items]
     if identifiers != sorted(set(identifiers)) or len(identifiers) != chain.total:
         message = "its list is out of order, repeats an id, or does not match its total"
-        yield _problem(layout.page(chain.first_cursor), message)
+        yield index_problem(layout.page(chain.first_cursor), message)
 
 
 def _check_members(reader: IndexReader, listed: Iterable[Item]) -> Iterator[Diagnostic]:
     entries = {(item.kind, item.id) for item in listed}
     if len({collection.id.lower() for collection in reader.collections}) < len(reader.collections):
-        yield _problem(layout.ROOT, "two of its collections have one id")
+        yield index_problem(layout.ROOT, "two of its collections have one id")
     for collection in reader.collections:
         for kind, member in sorted({*collection.entries} - entries):
             message = f"its collection {collection.id} has the {kind} {member}, which is not listed"
-            yield _problem(layout.ROOT, message)
+            yield index_problem(layout.ROOT, message)
 
 
 def _check_derived_files(
@@ -120,8 +116,4 @@ def _check_derived_files(
     }
     for url, digest in expected.items():
         if signed.get(url) != digest:
-            yield _problem(url, "it disagrees with the signed root and its records")
-
-
-def _problem(url: str, message: str) -> Diagnostic:
-    return error("verify.index", at=Location(url), message=message, hint=DO_NOT_INSTALL)
+            yield index_problem(url, "it disagrees with the signed root and its records")

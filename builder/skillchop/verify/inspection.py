@@ -17,10 +17,12 @@ from skillchop.fs.paths import local_target
 from skillchop.index import versions
 from skillchop.model.records import SkillRecord
 from skillchop.trust.root import SignedRoot
-from skillchop.verify.index import problems_of
+from skillchop.verify.problems import problems_of
 
 # In our pages every `<` starts a tag, and every attribute is in double quotes.
-_ADDRESS = re.compile(rb'<(?:a|img|link|script)(?: [^>]*?)? (?:href|src)="([^"#][^"]*)"')
+_ADDRESS = re.compile(
+    rb'<(?:a|img|link|script)\s++(?:[^\s=<>]++(?:="[^"]*+")?+\s++)*?(?:href|src)="([^"#][^"]*+)"'
+)
 
 
 def inspect_files(
@@ -29,14 +31,15 @@ def inspect_files(
     """Return each file's digest, and each link target in our pages with a page that has it."""
     digests, links = {}, {}
     for path in paths:
+        file = f"{folder}/{path}"
         if path == "index.html" or (path.endswith(".html") and path.split("/")[0] in languages):
-            digests[path] = digest_of(page := (folder / path).read_bytes())
-            for address in set(_ADDRESS.findall(page)):
-                if (target := _path_in(address)) and not target.startswith("/"):
-                    ending = "index.html" if target.endswith(("/", ".")) else ""
-                    links[normpath(join(dirname(path), target, ending))] = path
+            with open(file, "rb", buffering=0) as stream:
+                digests[path] = digest_of(page := stream.readall())
+            start = dirname(path)
+            for target in filter(None, map(_path_in, set(_ADDRESS.findall(page)))):
+                links[_resolved(start, target)] = path
         else:
-            digests[path] = digest_of_file(folder / path)
+            digests[path] = digest_of_file(file)
     return digests, links
 
 
@@ -60,4 +63,15 @@ def inspect_bundles(
 
 @lru_cache(maxsize=4096)
 def _path_in(address: bytes) -> str | None:
-    return local_target(html.unescape(address.decode(errors="replace")))
+    """Return the file that a relative address means, from its page's folder; else None."""
+    target = local_target(html.unescape(address.decode(errors="replace")))
+    if not target or target.startswith("/"):
+        return None
+    return normpath(join(target, "index.html") if target.endswith(("/", ".")) else target)
+
+
+def _resolved(folder: str, target: str) -> str:
+    """Join two normal paths, several times quicker than `normpath` does."""
+    while folder and target.startswith("../"):
+        folder, target = folder.rpartition("/")[0], target[3:]
+    return f"{folder}/{target}" if folder else target

@@ -17,7 +17,7 @@ from skillchop.marketplace.tarball import integrity_of, tarball_of
 from skillchop.model import layout
 from skillchop.model.marketplace import MARKETPLACE_EXTENSION, Marketplace
 from skillchop.model.records import IndexRoot, Record
-from skillchop.verify.index import DO_NOT_INSTALL
+from skillchop.verify.problems import DO_NOT_INSTALL
 
 
 def marketplace_in(root: IndexRoot) -> Marketplace | None:

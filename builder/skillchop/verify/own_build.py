@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from skillchop.build.draft_set import read_drafts
 from skillchop.build.pipeline import DEFAULT_OUT
-from skillchop.build.workspace import View, Workspace, load_workspace
-from skillchop.diagnostics import Diagnostic, Location, error, some_of
-from skillchop.errors import InvalidSource, NotVerified, SkillchopError
+from skillchop.build.workspace import View, Workspace, workspace_of
+from skillchop.diagnostics import Diagnostic, Location, error, errors_in, some_of
+from skillchop.errors import Findings, NotVerified, SkillchopError
 from skillchop.jobs.pool import JobPool
 from skillchop.model import Kind, layout
 from skillchop.releases import keys
 from skillchop.trust import policy
 from skillchop.trust.root import SignedRoot
-from skillchop.verify.site import TrustCheck, Verdict, verify_site
+from skillchop.verify.site import TrustCheck, Verdict, verifying
 
 
 def verify_own_build(root: Path, pool: JobPool, check_trust: TrustCheck | None = None) -> Verdict:
@@ -22,13 +23,16 @@ def verify_own_build(root: Path, pool: JobPool, check_trust: TrustCheck | None =
     if not site.is_dir():
         hint = "run `skillchop build`, or name a site, a bundle or a skill's folder"
         raise SkillchopError("missing_context", f"there is no {site}", hint=hint)
-    verdict = verify_site(site, check_trust or partial(require_checkout_key, root), pool)
-    try:
-        workspace = load_workspace(root, pool, _view_of(verdict, root))
-        verdict.problems.update(_staleness(workspace, verdict))
-        verdict.waiting = workspace.waiting
-    except InvalidSource as invalid:
-        verdict.problems.update(invalid.errors)
+    of_sources, drafts = Findings(), None
+    check_trust = check_trust or partial(require_checkout_key, root)
+    with verifying(site, check_trust, pool) as verdict, of_sources.caught():
+        drafts = read_drafts(root, pool)
+    if drafts:
+        with of_sources.caught():
+            workspace = workspace_of(drafts, pool, _view_of(verdict, root))
+            verdict.problems.update(_staleness(workspace, verdict))
+            verdict.waiting = workspace.waiting
+    verdict.problems.update(errors_in(of_sources))
     verdict.checked.append("that it matches the sources")
     return verdict
 

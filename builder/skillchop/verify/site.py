@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,7 @@ from skillchop.model.marketplace import MARKETPLACE_EXTENSION
 from skillchop.model.records import Record, SkillRecord
 from skillchop.trust import SignatureError, checksums
 from skillchop.trust.root import SignedRoot, verify_root
-from skillchop.verify.index import audit
+from skillchop.verify.index import WholeIndex
 from skillchop.verify.inspection import inspect_bundles, inspect_files
 from skillchop.verify.marketplace import check_marketplace, marketplace_in
 
@@ -30,8 +30,8 @@ T = TypeVar("T")
 
 REBUILD = "build the site again, or get it again from its publisher"
 NEVER_CHECKED = ("whether a skill is safe, or works", "links to other sites")
-_FILES_PER_JOB = 400
-_RECORDS_PER_JOB = 50
+_FILES_PER_JOB = 200
+_RECORDS_PER_JOB = 20
 
 TrustCheck = Callable[[SignedRoot], None]
 """Raises unless the root's signer is trusted."""
@@ -53,30 +53,44 @@ class Verdict:
 
 def verify_site(folder: Path, check_trust: TrustCheck, pool: JobPool) -> Verdict:
     """Verify the site in `folder`. Raise only if its root or checksums cannot be trusted."""
+    with verifying(folder, check_trust, pool) as verdict:
+        return verdict
+
+
+@contextmanager
+def verifying(folder: Path, check_trust: TrustCheck, pool: JobPool) -> Iterator[Verdict]:
+    """Have the workers verify a site during the block. The verdict is complete only after it."""
     fetcher = FolderFetcher(folder)
     root = verify_root(read_signature_file(fetcher, layout.SIGNED_ROOT))
     check_trust(root)
-    signed = signed_files(fetcher, root)
+    verdict, signed = Verdict(root), signed_files(fetcher, root)
     present = take_inventory(folder, signed)
-    regular = sorted(present.files & signed.keys())
-    languages = root.root.languages
-    file_batches = _batches(regular, _FILES_PER_JOB)
-    jobs = [partial(inspect_files, folder, batch, languages) for batch in file_batches]
-    with ThreadPoolExecutor(1) as background:
-        file_results = background.submit(pool.run, "files", jobs, use_cache=False)
-        records, problems, not_checked = audit(fetcher, root, signed, pool)
+    file_jobs = [
+        partial(inspect_files, folder, batch, root.root.languages)
+        for batch in _batches(sorted(present.files & signed.keys()), _FILES_PER_JOB)
+    ]
+    with pool.meanwhile(partial(pool.run, "files", file_jobs, use_cache=False)) as file_results:
+        index = WholeIndex(fetcher, root)
+        records = index.records
         skills = [record for record in records if isinstance(record, SkillRecord)]
         batches = _batches(skills, _RECORDS_PER_JOB)
-        bundle_jobs = [partial(inspect_bundles, folder, batch, root) for batch in batches]
-        bundle_results = pool.run("bundles", bundle_jobs, use_cache=False)
-    problems += [problem for batch, _ in bundle_results for problem in batch]
+        jobs = [partial(inspect_bundles, folder, batch, root) for batch in batches]
+        with (
+            pool.meanwhile(partial(pool.run, "bundles", jobs, use_cache=False)) as bundles,
+            pool.meanwhile(partial(index.check_derived, signed, pool)) as derived,
+        ):
+            yield verdict
+    derived.result()
+    bundle_results = bundles.result()
+    problems = [*index.problems, *(problem for batch, _ in bundle_results for problem in batch)]
     actual = dict.fromkeys((present.files | present.irregular) - {*layout.SIGNATURE_FILES}, "")
     for digests, links in file_results.result():
         actual |= digests
         problems += _broken_links(links, signed)
-    verdict = Verdict(root, set(checksums.differences(signed, actual, hint=REBUILD)))
+    differences = set(checksums.differences(signed, actual, hint=REBUILD))
     # A file that is not the signed one needs no second diagnostic.
-    changed = {problem.at.path for problem in verdict.problems}
+    changed = {problem.at.path for problem in differences}
+    verdict.problems |= differences
     verdict.problems.update(problem for problem in problems if problem.at.path not in changed)
     verdict.problems.update(_check_signature(fetcher, root))
     verdict.fingerprints = {(record.kind, record.id): record.fingerprint for record in records}
@@ -89,13 +103,12 @@ def verify_site(folder: Path, check_trust: TrustCheck, pool: JobPool) -> Verdict
         "links within the site",
     ]
     _verify_marketplace(fetcher, records, signed, verdict)
-    verdict.not_checked += not_checked
+    verdict.not_checked += index.not_checked
     if present.litter:
         verdict.not_checked.append(
             f"unsigned files that a system or editor left: {some_of(sorted(present.litter))}"
         )
     _log.debug("checked %d files in %s: %d problems", len(signed), folder, len(verdict.problems))
-    return verdict
 
 
 def read_signature_file(fetcher: Fetcher, path: str, *, fresh: bool = False) -> bytes:
