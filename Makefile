@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: catalog test lint docs peers bench bench-install bench-search
+.PHONY: catalog test lint docs peers bench bench-commands bench-install bench-search
 
 catalog: .venv/installed
 	$(BIN)/skillchop build
@@ -41,6 +41,10 @@ peers: .peers/skillchop-0.1.0
 # make bench [SKILLS=folder [QUERIES=file]] [BENCH='--quick --samples 3' or --large]
 bench: .venv/installed .peers/bench/installed bench-install $(if $(QUERIES),bench-search)
 	$(BIN)/python benchmarks/compare.py --peers .peers/bench/bin $(if $(SKILLS),--skills '$(SKILLS)') $(BENCH)
+
+# make bench-commands [SKILLS=folder] [BENCH_COMMANDS='--keep FOLDER --sizes 5 400']
+bench-commands: .venv/installed-dev
+	$(BIN)/python benchmarks/commands.py $(if $(SKILLS),--skills '$(SKILLS)') $(BENCH_COMMANDS)
 
 # make bench-install [SKILLS=folder] [BENCH_INSTALL='--samples 1']. Needs `make peers`.
 bench-install: .venv/installed
