@@ -147,6 +147,10 @@ FETCH_PAUSE_SECONDS = 0.5
 FETCH_REDIRECTS = 5
 # At 50 ms a request, this many arrive about as fast as they are verified.
 FETCHES_AT_ONCE = 64
+# A list's pages that are under way while one is read. Its reader may stop early.
+PAGES_AHEAD = 16
+# Files that `verify` fetches at once. It knows no sizes, and each may be as large as a bundle.
+VERIFY_FETCHES = 16
 # Bundles that were fetched ahead wait in memory, and so do the first that were verified.
 PREFETCH_BYTES = 64 * MIB
 UNPACKED_BYTES = 64 * MIB

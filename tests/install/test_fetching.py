@@ -11,6 +11,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from skillchop import limits
+from skillchop.api import Kind, open_catalog
 from skillchop.client.cache import FileCache
 from skillchop.fs.files import digest_of
 from support import tree
@@ -71,6 +72,20 @@ def test_the_roots_of_several_catalogs_are_requested_at_once(lab, served, route,
         lab.install(name, source=route(when_both_have_asked)).ok()
     meeting.append(threading.Barrier(2))
     lab.cli(*command).ok()
+
+
+def test_the_pages_of_a_list_are_requested_at_once(lab, route):
+    lab.write_skills(**{f"s{number}": None for number in range(100)})
+    lab.sources.build()
+    both_pages = threading.Barrier(2)
+
+    def when_both_were_requested(path):
+        if "/pages/" in path:
+            both_pages.wait(timeout=10)
+        return lab.site
+
+    with open_catalog(route(when_both_were_requested), lab.signer) as catalog:
+        assert len(list(catalog.items(Kind.SKILL))) == 101
 
 
 def test_only_a_damaged_cache_entry_is_fetched_again(lab, served, home):

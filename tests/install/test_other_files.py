@@ -104,3 +104,11 @@ def test_a_yanked_locked_version_holds_sync_everywhere(lab, yanked_in_project, t
     assert (here.code, here.error) == (there.code, there.error) == (3, "skillchop.yanked")
     for _ in range(2):
         lab.run(*sync, "--accept-yanked").ok()
+
+
+def test_uninstall_tells_added_files_from_edits(lab):
+    lab.install("a").ok()
+    (lab.skills / "a/config.json").write_text("{}")
+    assert "has files that were added: config.json" in lab.run("uninstall", "a").out
+    (lab.skills / "a/SKILL.md").write_text("Mine.")
+    assert "was edited: SKILL.md, config.json" in lab.run("uninstall", "a").out

@@ -162,6 +162,7 @@ def test_a_published_catalog_gives_what_its_checkout_gives(sources, declare, cli
     command = ("check", "daily", "--task", "task.json", "--json")
     signer = sources.build()
     published = cli(*command, "--from", serve(sources.site), "--signer", signer).ok()
+    assert "install the skill " in published.data["next_step"]
     assert published.data | {"next_step": ""} == sources.run(*command).data | {"next_step": ""}
     listed = cli("check", "--from", sources.site, "--signer", signer, "--json").ok()
     assert [row["status"] for row in listed.data["tools"]] == ["ready"]

@@ -64,7 +64,7 @@ def audit(
     from skillchop.audit import project
     from skillchop.audit.catalogs import Catalogs
     from skillchop.client.catalogs import address_of
-    from skillchop.install.reading import read_only_planner
+    from skillchop.install.planner import open_planner
     from skillchop.install.targets import require_project
 
     root = require_project()
@@ -75,7 +75,7 @@ def audit(
     trust = replace(trust_from(terminal, flags), ask=lambda identity: False)
     names = {name.strip() for value in allowed for name in value.split(",")}
     try:
-        with read_only_planner(trust) as planner:
+        with open_planner(trust) as planner:
             catalogs = Catalogs(planner, list(map(address_of, addresses)), signer_ids)
             report = project.audit(root, catalogs, names)
     except SkillchopError as failure:

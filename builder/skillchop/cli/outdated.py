@@ -37,9 +37,9 @@ def outdated(
 ) -> Outcome:
     """List later versions, new powers and yanks. Nothing is changed."""
     from skillchop.install.outdated import compare
-    from skillchop.install.reading import read_only_planner
+    from skillchop.install.planner import open_planner
 
-    with read_only_planner(trust_from(terminal, trust_flags)) as planner:
+    with open_planner(trust_from(terminal, trust_flags)) as planner:
         comparisons, errors = compare(planner, names, scope, address)
     news = [comparison for comparison in comparisons if comparison.is_news]
     errors += dict.fromkeys(comparison.error for comparison in news if comparison.error)

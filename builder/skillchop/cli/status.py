@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from skillchop.cli.options.hosts import host_options, scope_option
 from skillchop.cli.output.installed import NOTHING_INSTALLED, Notices, joined, version_of
 from skillchop.cli.terminal import Terminal, table
 from skillchop.diagnostics import some_of
+from skillchop.errors import SkillchopError
 from skillchop.hosts import Scope
 
 if TYPE_CHECKING:
@@ -55,7 +57,8 @@ def status(
     lines, error = [], joined(errors)
     if skills:
         titles = ("SKILL", "VERSION", "HOST", "SCOPE", "ENABLED", "FILES", "CATALOG", "LAST READ")
-        heading, *rows = table([titles, *(_row(*skill) for skill in skills)])
+        catalog_names = _catalog_names()
+        heading, *rows = table([titles, *(_row(*skill, catalog_names) for skill in skills)])
         lines.append(heading)
         for row, skill in zip(rows, skills, strict=True):
             lines += [row, *_details(*skill)]
@@ -158,7 +161,19 @@ def _unsynced_item(skill: Unsynced) -> dict[str, object]:
     return {**item, "installed": skill.receipt.label if skill.receipt else None}
 
 
-def _row(location: InstallLocation, receipt: Receipt) -> tuple[str, ...]:
+def _catalog_names() -> dict[str | None, str]:
+    """Return the user's names for the added catalogs, by address."""
+    from skillchop.client import catalogs
+
+    with suppress(SkillchopError, OSError):  # `status` must work when little else does.
+        return {catalog.address: catalog.name for catalog in catalogs.load()}
+    return {}
+
+
+def _row(
+    location: InstallLocation, receipt: Receipt, catalog_names: dict[str | None, str]
+) -> tuple[str, ...]:
+    catalog = catalog_names.get(receipt.origin.address, receipt.provider_id)
     return (
         location.name,
         version_of(receipt),
@@ -166,7 +181,7 @@ def _row(location: InstallLocation, receipt: Receipt) -> tuple[str, ...]:
         location.target.scope,
         "yes" if location.enabled and location.installed else "no",
         location.integrity.state,
-        f"{receipt.origin.provider_id}{' (preview)' if receipt.origin.preview else ''}",
+        f"{catalog}{' (preview)' if receipt.origin.preview else ''}",
         receipt.release_status.read_on or "never",
     )
 

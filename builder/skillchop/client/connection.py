@@ -144,7 +144,7 @@ def request_roots(addresses: Iterable[str | None], session: TrustSession) -> Non
     for address in filter(is_web, filter(None, addresses)):
         with suppress(SkillchopError):  # `connect` meets the same fault, and reports it.
             site = session.opened_sites[address] = _open_site(address, session)
-            site.expect(SIGNED_ROOT, limits.DATA_BYTES)
+            site.read_ahead(SIGNED_ROOT, limits.DATA_BYTES)
 
 
 def _open_site(

@@ -60,7 +60,7 @@ def read_file(reader: IndexReader, record: Record, path: str) -> bytes:
     """Fetch a file of an entry, checked against the digests that the signed root leads to."""
     for document in record.documents:
         if document.path == path:
-            return reader.searcher.text_of(document)
+            return reader.document(document)
     if isinstance(record, SkillRecord) and record.bundle:
         files = open_zip(reader.bundle(record.bundle), record.bundle.url).files
         if path in files:

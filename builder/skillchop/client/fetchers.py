@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 from urllib.parse import quote, urlsplit
 
 from skillchop.errors import SkillchopError
@@ -49,6 +49,14 @@ class Fetcher(Protocol):
 
     def read(self, url: str, limit: int, *, fresh: bool = False) -> bytes:
         """Return at most `limit` bytes, past any cache if `fresh`, or raise `FileMissingError`."""
+
+
+@runtime_checkable
+class ReadsAhead(Protocol):
+    """A fetcher that is quicker if it hears of a file before it is asked for it."""
+
+    def read_ahead(self, url: str, limit: int) -> None:
+        """Start to fetch a file that `read` will be asked for."""
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ import os
 import re
 import ssl
 import sys
-import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
+from functools import partial
 from typing import Any, Self
 from urllib.parse import quote, unquote, urljoin
 
@@ -48,7 +48,6 @@ class _Fetch:
     fresh: bool
     started: float = field(default_factory=time.monotonic)
     received: int = 0
-    outcome: Reply | Exception | None = None
 
     @property
     def seconds_left(self) -> float:
@@ -102,9 +101,10 @@ class HttpFetcher:
         expected = None if fresh else self._expected.pop((url, limit), None)
         return (expected or self.start(url, limit, fresh=fresh))()
 
-    def expect(self, url: str, limit: int) -> None:
+    def read_ahead(self, url: str, limit: int) -> None:
         """Start to fetch a file that `read` will be asked for."""
-        self._expected[url, limit] = self.start(url, limit)
+        if (url, limit) not in self._expected:
+            self._expected[url, limit] = self.start(url, limit)
 
     def start(self, url: str, limit: int, *, fresh: bool = False) -> Callable[[], bytes]:
         """Start what `read` does, and return the function that waits for its result."""
@@ -135,23 +135,16 @@ class HttpFetcher:
 
     def _start(self, fetch: _Fetch) -> Callable[[], Reply]:
         """Fetch in a thread that we can abandon: a socket times each read, but not their sum."""
-        ended = threading.Event()
-
-        def run() -> None:
-            try:
-                fetch.outcome = self._with_retries(fetch)
-            except Exception as failed:
-                fetch.outcome = failed
-            ended.set()
+        reply = self._threads.submit(partial(self._with_retries, fetch))
 
         def wait() -> Reply:
-            while not ended.is_set() and (seconds := fetch.seconds_left) > 0:
-                ended.wait(seconds)
-            if isinstance(fetch.outcome, Reply):
-                return fetch.outcome
-            raise fetch.outcome or self._too_slow(fetch)
+            while not reply.done():
+                if (seconds := fetch.seconds_left) <= 0:
+                    raise self._too_slow(fetch)
+                with suppress(TimeoutError):
+                    reply.exception(seconds)
+            return reply.result()
 
-        self._threads.run(run)
         return wait
 
     def _with_retries(self, fetch: _Fetch) -> Reply:

@@ -9,7 +9,6 @@ from functools import partial
 from skillchop import limits
 from skillchop.bundle.check import Bundle, open_zip
 from skillchop.client.threads import DaemonThreads
-from skillchop.errors import SkillchopError
 from skillchop.fs.files import digest_of
 from skillchop.jobs.worker import Worker
 from skillchop.model.releases import Download
@@ -37,7 +36,7 @@ class BundleOpener:
         self._begun: dict[str, Future[_Verified]] = {}
         with suppress(OSError):
             self._worker.start()
-            self._threads.run(self._wait_until_ready)
+            self._threads.submit(self._wait_until_ready)
 
     def begin(self, download: Download, wait_for_zip: Callable[[], bytes]) -> None:
         """Have the worker verify a bundle that is under way, once there is a batch of them."""
@@ -46,11 +45,10 @@ class BundleOpener:
         if len(self._batch) < _BATCH_BUNDLES:
             return
         batch, self._batch = self._batch, {}
-        verified = Future[_Verified]()
+        verified = self._threads.submit(partial(self._verify, batch))
         self._begun |= dict.fromkeys((download.url for download in batch), verified)
         for passed_over in list(self._begun)[: -2 * limits.FETCHES_AT_ONCE]:
             del self._begun[passed_over]
-        self._threads.run(partial(self._verify, batch, verified))
 
     def open_zip(self, data: bytes, url: str) -> Bundle:
         """Return what `open_zip` does, from the worker if that has verified these very bytes."""
@@ -67,22 +65,14 @@ class BundleOpener:
         self._threads.close()
 
     def _wait_until_ready(self) -> None:
-        with suppress(SkillchopError, OSError):
-            self._worker.call(partial(_open_each, {}))  # It must import all that verifies.
-            self._is_ready = True
+        self._worker.call(partial(_open_each, {}))  # For this it imports all that verifies.
+        self._is_ready = True
 
-    def _verify(
-        self, batch: Mapping[Download, Callable[[], bytes]], verified: Future[_Verified]
-    ) -> None:
-        try:
-            arrived = ((download, wait_for_zip()) for download, wait_for_zip in batch.items())
-            zips = {
-                signed.url: data for signed, data in arrived if digest_of(data) == signed.digest
-            }
-            bundles = self._worker.call(partial(_open_each, zips)) if self._is_ready else {}
-            verified.set_result({url: (zips[url], bundle) for url, bundle in bundles.items()})
-        except Exception as failed:
-            verified.set_exception(failed)
+    def _verify(self, batch: Mapping[Download, Callable[[], bytes]]) -> _Verified:
+        arrived = ((download, wait_for_zip()) for download, wait_for_zip in batch.items())
+        zips = {link.url: data for link, data in arrived if digest_of(data) == link.digest}
+        bundles = self._worker.call(partial(_open_each, zips)) if self._is_ready else {}
+        return {url: (zips[url], bundle) for url, bundle in bundles.items()}
 
 
 def _open_each(zips: Mapping[str, bytes]) -> dict[str, Bundle]:

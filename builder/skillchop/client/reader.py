@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from skillchop import AXI_VERSION, limits
 from skillchop.client.cursors import Cursors, Listing
-from skillchop.client.fetchers import Fetcher, FileMissingError, StaleSnapshotError
+from skillchop.client.fetchers import Fetcher, FileMissingError, ReadsAhead, StaleSnapshotError
 from skillchop.client.filters import IN_ITEMS, matches, normalised
 from skillchop.diagnostics import Location
 from skillchop.errors import NotVerified, SkillchopError, unsupported
@@ -32,6 +32,7 @@ from skillchop.model.records import (
     IndexRoot,
     Item,
     Link,
+    ListedDocument,
     Page,
     PageChain,
     Queries,
@@ -184,6 +185,10 @@ class IndexReader:
             raise _inconsistent(item.record.url, "it disagrees with its item in the list")
         return record
 
+    def document(self, listed: ListedDocument) -> bytes:
+        """Fetch the bytes of one of a record's documents."""
+        return self.fetch(listed.url, listed.digest, limits.FILE_BYTES)
+
     def text(self, url: str, digest: str) -> str:
         """Fetch the text of one of a record's documents."""
         return self.fetch(url, digest, limits.FILE_BYTES).decode("utf-8-sig", errors="replace")
@@ -214,7 +219,11 @@ class IndexReader:
     def walk(self, chain: PageChain) -> Iterator[Item]:
         """Yield the items of a chain of pages. Each names the next by hash, so none loops."""
         cursor: str | None = chain.first_cursor
-        for expected in chain.pages:
+        for number, expected in enumerate(chain.pages):
+            if isinstance(self.fetcher, ReadsAhead):
+                for later in chain.pages[number : number + limits.PAGES_AHEAD]:
+                    if later.cursor not in self._pages:
+                        self.fetcher.read_ahead(layout.page(later.cursor), limits.DATA_BYTES)
             if cursor != expected.cursor:
                 raise _inconsistent(layout.page(expected.cursor), "the chain does not lead here")
             page = self.page(expected.cursor)

@@ -14,7 +14,7 @@ from skillchop.formats import json
 from skillchop.index.axi import link_in
 from skillchop.model import JsonObject, Kind, layout
 from skillchop.model.filters import FILTERS, SORT
-from skillchop.model.records import Link, ListedDocument
+from skillchop.model.records import Link
 from skillchop.search.context import Context, best_context, lines_of
 from skillchop.search.format import SEARCH_LINK, Card
 from skillchop.search.index import SearchIndex
@@ -49,7 +49,7 @@ class Searcher:
         with ThreadPoolExecutor(limits.SEARCH_REQUESTS) as threads:
             records = list(threads.map(reader.record_of, items))
             documents = [document for record in records for document in main_documents(record)]
-            texts = dict(zip(documents, threads.map(self.text_of, documents), strict=True))
+            texts = dict(zip(documents, threads.map(reader.document, documents), strict=True))
         entries = entries_of(records, reader.collections, texts.__getitem__)
         built = build_index(reader.root.provider_id, entries)
         return SearchIndex(built.head, lambda link: built.files[link.url])
@@ -108,10 +108,6 @@ class Searcher:
                 context = max(context, self._context_in_text(card, forms), key=lambda c: c.held)
             results.append(_result(card, context))
         return results
-
-    def text_of(self, document: ListedDocument) -> bytes:
-        """Fetch the bytes of a document."""
-        return self._reader.fetch(document.url, document.digest, limits.FILE_BYTES)
 
     def _context_in_text(self, card: Card, forms: Sequence[set[str]]) -> Context:
         texts = (

@@ -1,12 +1,13 @@
 """Open several catalogs at once, so that one that hangs does not hold up the others."""
 
-import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, as_completed, wait
+from contextlib import closing
 from functools import partial
 from typing import TypeVar
 
 from skillchop import limits
+from skillchop.client.threads import DaemonThreads
 from skillchop.errors import SkillchopError
 
 T = TypeVar("T")
@@ -20,27 +21,14 @@ def side_by_side(
     Once there is a catalog to answer from, the rest get only a few seconds. `has_fallback` says
     that the caller has one already.
     """
-    futures = {name: _start(opener) for name, opener in openers.items()}
+    with closing(DaemonThreads()) as threads:
+        futures = {name: threads.submit(opener) for name, opener in openers.items()}
     if not has_fallback:
         for future in as_completed(futures.values()):
             if not future.exception():
                 break
     wait(futures.values(), timeout=limits.SLOW_CATALOG_SECONDS)
     return {name: partial(_result, name, future) for name, future in futures.items()}
-
-
-def _start(opener: Callable[[], T]) -> Future[T]:
-    future: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(opener())
-        except Exception as fault:
-            future.set_exception(fault)
-
-    # Not an executor, whose threads Python waits for when it exits.
-    threading.Thread(target=run, daemon=True).start()
-    return future
 
 
 def _result(name: str, future: Future[T]) -> T:

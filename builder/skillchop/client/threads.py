@@ -4,6 +4,10 @@ import queue
 import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class DaemonThreads:
@@ -18,12 +22,21 @@ class DaemonThreads:
         self._idle = threading.Semaphore(0)
         self._threads: list[threading.Thread] = []
 
-    def run(self, task: Callable[[], None]) -> None:
-        """Start a task, which must raise nothing."""
-        self._tasks.put(task)
+    def submit(self, task: Callable[[], T]) -> Future[T]:
+        """Start a task, and return its result or its error to come."""
+        future: Future[T] = Future()
+
+        def settle() -> None:
+            try:
+                future.set_result(task())
+            except Exception as fault:
+                future.set_exception(fault)
+
+        self._tasks.put(settle)
         if len(self._threads) < self._at_most and not self._idle.acquire(blocking=False):
             self._threads.append(thread := threading.Thread(target=self._work, daemon=True))
             thread.start()
+        return future
 
     def close(self) -> None:
         """Let each thread end once no task is left. It does not wait for that."""

@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from skillchop.install import lockfile, needs
-from skillchop.install.candidates import CatalogSnapshot
 from skillchop.install.receipts import Receipt
+from skillchop.install.snapshot import CatalogSnapshot
 from skillchop.install.targets import Target
 
 

@@ -4,12 +4,9 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from skillchop import limits
-from skillchop.bundle.check import open_folder
-from skillchop.bundle.layout import INFO, MANIFEST
-from skillchop.diagnostics import Location, counted, error, some_of
+from skillchop.bundle.layout import MANIFEST
+from skillchop.diagnostics import Location, counted, some_of
 from skillchop.errors import DecisionNeeded, NotVerified, SkillchopError
-from skillchop.fs.files import digest_of, read_bounded
 from skillchop.fs.litter import is_worthless
 from skillchop.install import added, lockfile, receipts
 from skillchop.install.candidates import Candidate
@@ -17,7 +14,8 @@ from skillchop.install.installed import InstallLocation, changed_meanwhile, occu
 from skillchop.install.integrity import Integrity, check_integrity
 from skillchop.install.plan import Action, Step, amendment
 from skillchop.install.powers import installed_powers
-from skillchop.install.receipts import NEVER_READ, Receipt
+from skillchop.install.receipts import Receipt
+from skillchop.install.recognize import recognize, why_foreign
 from skillchop.install.targets import LOCK_FILE, Target
 from skillchop.model.releases import Origin
 from skillchop.trust import policy
@@ -84,14 +82,14 @@ def step_for(
         after = replace(after, collections=current.collections, automatic=current.automatic)
     after = lockfile.as_locked(after)
     try:
-        on_disk = _recognize(location, skill, after, known)
+        on_disk = recognize(location, skill, after, known)
         integrity = location.integrity
         if on_disk:
             integrity = check_integrity(location.path, on_disk.digests)
         is_foreign = integrity.present and not (on_disk or location.installed)
         if is_foreign and not consent.replace:
             remedy = "move it away, or add --replace to `install`, which keeps it in a backup"
-            raise occupied(location.path, _why_foreign(location, after), remedy)
+            raise occupied(location.path, why_foreign(location, after), remedy)
     except FileNotFoundError:
         raise changed_meanwhile(location.path) from None
 
@@ -188,7 +186,7 @@ def _check_not_republished(candidate: Candidate, known: Sequence[Receipt]) -> No
             at = Location(f"{candidate.name}@{candidate.label}")
             message = f"this version was released as {released}, and now has other content"
             hint = "a released version never changes; ask the publisher for a new one"
-            raise NotVerified(error("verify.republished", at=at, message=message, hint=hint))
+            raise NotVerified.of("verify.republished", at=at, message=message, hint=hint)
 
 
 def _cautions(after: Receipt) -> Iterator[str]:
@@ -276,62 +274,15 @@ def _new_powers(
 def _edited(
     location: InstallLocation, edits: Sequence[str], consent: Consent
 ) -> DecisionNeeded | None:
-    disabled = location.disabled_copy.differences if location.disabled_copy else ()
-    for path, names in (location.path, edits), (location.disabled_path, disabled):
+    copies = [(location.path, edits, location.integrity)]
+    if disabled := location.disabled_copy:
+        copies.append((location.disabled_path, disabled.differences, disabled))
+    for path, names, integrity in copies:
         if names and not consent.force:
-            message = f"{path} was edited: {some_of(names)}"
+            is_only_added = {*names} <= {*integrity.added}
+            what = "has files that were added" if is_only_added else "was edited"
+            message = f"{path} {what}: {some_of(names)}"
             hint = "add --force to go on; your files are then kept in a backup"
             data = {"edited": list(names)}
             return DecisionNeeded("skillchop.edited", message, hint=hint, data=data)
     return None
-
-
-def _recognize(
-    location: InstallLocation, candidate: Candidate, wanted: Receipt, known: Sequence[Receipt]
-) -> Receipt | None:
-    """Return which of the catalog's versions a folder holds, when it does not match its receipt."""
-    integrity = location.integrity
-    if (location.receipt and integrity.intact) or not integrity.present or "." in integrity.changed:
-        return None
-    for receipt in (wanted, *known):  # Digests, unlike a signature, tell litter from added files.
-        if check_integrity(location.path, receipt.digests).intact:
-            return receipt
-    if not location.installed and not (location.path / MANIFEST).exists():
-        own = {n: d for n, d in wanted.digests.items() if n.split("/")[0] not in (INFO, MANIFEST)}
-        if check_integrity(location.path, own).intact:  # Copied by hand from the sources.
-            return replace(wanted, digests=own)
-    try:
-        bundle = open_folder(location.path)
-    except SkillchopError:
-        return None
-    signed, identity = bundle.provenance, bundle.identity(str(location.path))
-    is_from_catalog = policy.may_adopt(identity, candidate.origin, candidate.key_chain)
-    if not is_from_catalog or signed.name != candidate.name:
-        return None
-    return replace(
-        wanted,
-        version=signed.version,
-        fingerprint=bundle.content.fingerprint,
-        powers=bundle.content.powers,
-        digests=dict(bundle.digests),
-        executables=signed.executables,
-        standing=NEVER_READ,
-    )
-
-
-def _why_foreign(location: InstallLocation, wanted: Receipt) -> str:
-    integrity = check_integrity(location.path, wanted.digests)
-    if integrity.removed or "." in integrity.changed:
-        return "skillchop did not install it"
-
-    def only_line_ends(name: str) -> bool:
-        try:
-            data = read_bounded(location.path / name, limits.BUNDLE_BYTES)
-        except (SkillchopError, OSError):
-            return False
-        return digest_of(data.replace(b"\r\n", b"\n")) == wanted.digests[name]
-
-    reason = f"skillchop did not install it, and it differs in {some_of(integrity.differences)}"
-    if any(map(only_line_ends, integrity.changed)):
-        return f"{reason}; if git changed the line ends, mark the folder `-text` in .gitattributes"
-    return reason

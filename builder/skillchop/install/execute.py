@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skillchop import limits
 from skillchop.client import pins
-from skillchop.client.cache import FileCache
 from skillchop.client.connection import TrustSession
 from skillchop.errors import DecisionNeeded, SkillchopError
 from skillchop.install import apply, journal, receipts
-from skillchop.install.candidates import DownloadStore
 from skillchop.install.decide import Consent
 from skillchop.install.graph import Node, RequirementGraph, arranged, node_of
-from skillchop.install.plan import Action, Plan, Step, with_neighbour_notes
-from skillchop.install.planner import Planner
+from skillchop.install.neighbours import with_neighbour_notes
+from skillchop.install.plan import Action, Plan, Step
+from skillchop.install.planner import Planner, open_planner
 from skillchop.trust.policy import Purpose
 
 if TYPE_CHECKING:
@@ -49,12 +48,9 @@ def execute(
         trust = replace(trust, ask=lambda identity: False)  # It asks about trust "from now on".
     else:
         journal.recover(trust.notify)
-    with tempfile.TemporaryFile() as file:
-        downloads = DownloadStore(file, FileCache(writable=not dry_run), progress)
-        try:
-            plan = make_plan(Planner(trust, consent, downloads))
-        finally:
-            downloads.close()
+    with open_planner(trust, consent, progress, caches_files=not dry_run) as planner:
+        with closing(planner.downloads):
+            plan = make_plan(planner)
         steps = with_neighbour_notes(arranged(plan.steps, consent))
         for notice in plan.notices:
             trust.notify(notice)
@@ -74,7 +70,7 @@ def execute(
             for identity in plan.identities:
                 pins.store(identity, trust.options, Purpose.PLAN)
         if not all(step.error for step in steps):
-            for snapshot in downloads.snapshots:
+            for snapshot in planner.snapshots:
                 snapshot.remember_offers()
         return _take_plan(steps, trust.notify, progress), None
 

@@ -13,10 +13,11 @@ from skillchop.fs.files import read_bounded
 from skillchop.fs.paths import is_skill_name
 from skillchop.index import versions
 from skillchop.install import candidates, receipts
-from skillchop.install.candidates import Candidate, CatalogSnapshot
+from skillchop.install.candidates import Candidate
 from skillchop.install.plan import Action, Plan, Step, with_lock_changes
 from skillchop.install.planner import Planner, steps_or_refusal
 from skillchop.install.requirements import offered_or_error, steps_for_unnamed, with_requirements
+from skillchop.install.snapshot import CatalogSnapshot
 from skillchop.install.targets import Target, targets_for
 from skillchop.model import Kind
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from skillchop import limits
+from skillchop.client.fetchers import is_web
 from skillchop.diagnostics import Diagnostic, Location, error
 from skillchop.errors import InvalidSource, unsupported
 from skillchop.formats import decode, json
@@ -48,7 +49,7 @@ class LockEntry:
 
     def address_in(self, project: Path) -> str | None:
         """Return the address, with a folder resolved against `project`."""
-        if self.address and _is_folder(self.address):
+        if self.address and not is_web(self.address):
             return str(project / self.address)
         return self.address
 
@@ -135,19 +136,13 @@ def record(target: Target, changes: Mapping[str, LockEntry | None]) -> None:
 
 def shareable(address: str | None, target: Target) -> str | None:
     """Return an address as a lock file may hold it, or None if teammates could not use it."""
-    if not address or not _is_folder(address):
+    if not address or is_web(address):
         return address
     project = real_path(Path(target.project)) if target.project else None
     if not project or not Path(address).is_relative_to(project):
         return None
     relative = Path(address).relative_to(project).as_posix()
     return None if unportable(relative) else relative
-
-
-def _is_folder(address: str) -> bool:
-    from skillchop.client.fetchers import is_web  # `status` must start quickly.
-
-    return not is_web(address)
 
 
 @lru_cache(maxsize=1)
@@ -221,7 +216,7 @@ def _problems_in(document: Any, text: str) -> Iterator[Diagnostic]:
         elif unknown := [host for host in entry["hosts"] if not is_lockable_host(host)]:
             hint = f"upgrade skillchop, or write one of: {', '.join(HOSTS)}"
             yield problem(("skills", name, "hosts"), f"`{unknown[0]}` is not a known host", hint)
-        elif address is not None and _is_folder(address) and unportable(address):
+        elif address is not None and not is_web(address) and unportable(address):
             message = "the address is neither a URL nor a folder in the project"
             yield problem(("skills", name, "address"), message, "write null, and use `sync --from`")
         else:

@@ -8,11 +8,11 @@ from skillchop.errors import SkillchopError
 from skillchop.hosts import Scope
 from skillchop.install import news, receipts
 from skillchop.install.addresses import Addresses
-from skillchop.install.candidates import CatalogSnapshot, release_status_of
 from skillchop.install.planner import Planner, fault_of_one_skill
 from skillchop.install.powers import installed_powers
 from skillchop.install.receipts import Receipt
 from skillchop.install.requirements import is_step_back
+from skillchop.install.snapshot import CatalogSnapshot, release_status_of
 from skillchop.model.releases import Power
 
 

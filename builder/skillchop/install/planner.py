@@ -1,23 +1,31 @@
 """What the plans of all commands share. Planning verifies everything, and writes nothing."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass
-from pathlib import Path
-from typing import TypeVar
+from __future__ import annotations
 
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from skillchop.client.cache import FileCache
 from skillchop.client.connection import TrustSession, connect, request_roots
 from skillchop.client.fetchers import StaleSnapshotError
 from skillchop.errors import SkillchopError
 from skillchop.install import lockfile
-from skillchop.install.candidates import Candidate, CatalogSnapshot, DownloadStore
+from skillchop.install.candidates import Candidate, DownloadStore
 from skillchop.install.decide import Consent, step_for
 from skillchop.install.installed import InstallLocation, inspect
 from skillchop.install.plan import Step, refused
 from skillchop.install.receipts import Receipt
+from skillchop.install.snapshot import CatalogSnapshot
 from skillchop.install.targets import Target, targets_for
 from skillchop.trust import policy
 from skillchop.trust.root import SignedRoot
+
+if TYPE_CHECKING:
+    from skillchop.jobs.pool import Progress
 
 T = TypeVar("T")
 
@@ -29,6 +37,8 @@ class Planner:
     trust: TrustSession
     consent: Consent
     downloads: DownloadStore
+    snapshots: list[CatalogSnapshot] = field(default_factory=list)
+    """Those that were read so far."""
 
     def read(self, address: str, trust: TrustSession, plan: Callable[[CatalogSnapshot], T]) -> T:
         """Call `plan` with a trusted snapshot of the catalog at a URL or in a folder."""
@@ -36,6 +46,7 @@ class Planner:
 
             def plan_from(signed: SignedRoot) -> T:
                 snapshot = CatalogSnapshot(connection.fetcher, signed, self.downloads)
+                self.snapshots.append(snapshot)
                 with closing(snapshot.reader):
                     return plan(snapshot)
 
@@ -86,6 +97,20 @@ class Planner:
             return step_for(candidate, location, self.consent, exact, address)
         except SkillchopError as error:
             return refused(location.name, fault_of_one_skill(error), location)
+
+
+@contextmanager
+def open_planner(
+    trust: TrustSession,
+    consent: Consent | None = None,
+    progress: Progress | None = None,
+    *,
+    caches_files: bool = False,
+) -> Iterator[Planner]:
+    """Yield a planner. Its packages can be unpacked until the block ends."""
+    with tempfile.TemporaryFile() as file:
+        downloads = DownloadStore(file, FileCache(writable=caches_files), progress)
+        yield Planner(trust, consent or Consent(), downloads)
 
 
 def steps_or_refusal(

@@ -11,12 +11,12 @@ from skillchop.diagnostics import some_of
 from skillchop.errors import SkillchopError
 from skillchop.index import versions
 from skillchop.install import lockfile, needs
-from skillchop.install.candidates import CatalogSnapshot, release_status_of
 from skillchop.install.installed import InstallLocation
 from skillchop.install.lockfile import LockEntry
 from skillchop.install.plan import Step, amendment, refused
 from skillchop.install.planner import Planner, fault_of_one_skill, steps_or_refusal
 from skillchop.install.receipts import Receipt
+from skillchop.install.snapshot import CatalogSnapshot, release_status_of
 from skillchop.install.targets import LOCK_FILE, Target
 from skillchop.model.records import SkillRecord
 

@@ -13,12 +13,13 @@ from skillchop.hosts import Scope
 from skillchop.index.versions import version_with
 from skillchop.install import candidates, lockfile, receipts, status
 from skillchop.install.addresses import Addresses
-from skillchop.install.candidates import Candidate, CatalogSnapshot
+from skillchop.install.candidates import Candidate
 from skillchop.install.decide import if_yanked
 from skillchop.install.installed import InstallLocation
 from skillchop.install.lockfile import LockEntry
 from skillchop.install.plan import Plan, Step, amendment, kept, refused
 from skillchop.install.planner import Planner, steps_or_refusal
+from skillchop.install.snapshot import CatalogSnapshot
 from skillchop.install.targets import LOCK_FILE
 from skillchop.model.graphs import reachable
 from skillchop.trust import policy

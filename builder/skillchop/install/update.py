@@ -11,13 +11,14 @@ from skillchop.hosts import Scope
 from skillchop.index.versions import version_with
 from skillchop.install import lockfile, news, receipts, status
 from skillchop.install.addresses import Addresses
-from skillchop.install.candidates import Candidate, CatalogSnapshot, release_status_of
+from skillchop.install.candidates import Candidate
 from skillchop.install.collections import membership_notices
 from skillchop.install.installed import InstallLocation, inspect
 from skillchop.install.plan import Action, Plan, Step, amendment, kept, refused, with_lock_changes
 from skillchop.install.planner import Planner, steps_or_refusal
 from skillchop.install.receipts import Receipt, ReleaseStatus
 from skillchop.install.requirements import is_step_back, with_requirements
+from skillchop.install.snapshot import CatalogSnapshot, release_status_of
 from skillchop.model.records import SkillRecord
 
 

@@ -1,6 +1,6 @@
 """A tool as `check` and `run` see it: its contract, and where its code is on this machine."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 from skillchop.errors import SkillchopError
@@ -39,6 +39,8 @@ class Tool:
     contract: JsonObject
     """Its fields, as `tool.schema.json` describes them, with `effect` and `contract_revision`."""
     code: Code | None = None
+    skill: str | None = None
+    """The skill that a published tool comes with."""
 
     @classmethod
     def of(cls, tool_id: str, provider_id: str, fields: JsonObject, code: Code | None) -> Self:
@@ -51,7 +53,8 @@ class Tool:
     @classmethod
     def of_record(cls, record: "ToolRecord") -> Self:
         """Return the tool that a published record describes."""
-        return cls.of(record.id, record.provider_id, record.to_json(), None)
+        tool = cls.of(record.id, record.provider_id, record.to_json(), None)
+        return replace(tool, skill=next(iter(record.skills), None))
 
     @property
     def enabled(self) -> bool:

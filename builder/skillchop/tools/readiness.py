@@ -146,7 +146,9 @@ class Machine:
 
 
 def _sum_up(tool: Tool, checks: list[Check]) -> tuple[Status, str]:
-    run = "install its skill, or use a checkout"
+    run = "use a checkout of its catalog"
+    if tool.skill:
+        run = f"install the skill {tool.skill} from its catalog, or use a checkout"
     if tool.code:
         named = tool.id + root_option(tool)
         run = f"`skillchop approve {named}` and `skillchop run {named} --task task.json`"

@@ -14,7 +14,7 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 from skillchop import limits
-from skillchop.diagnostics import Location, error
+from skillchop.diagnostics import Location
 from skillchop.errors import DecisionNeeded, NotVerified, SkillchopError
 from skillchop.model.layout import SIGNED_ROOT
 from skillchop.model.releases import Origin
@@ -444,7 +444,7 @@ def _swapped_key(identity: SignerIdentity, pin: Pin, remedy: str) -> NotVerified
 
 def _wrong_signer(identity: SignerIdentity, message: str, hint: str) -> NotVerified:
     at = Location(identity.signed_file)
-    return NotVerified(error("verify.signer", at=at, message=message, hint=hint))
+    return NotVerified.of("verify.signer", at=at, message=message, hint=hint)
 
 
 def _unknown_signer(identity: SignerIdentity) -> DecisionNeeded:

@@ -37,7 +37,6 @@ _MEDIA_TYPES = {
 }
 # Hosts read these as their own settings, and need not serve them.
 _HOST_SETTINGS = (".nojekyll", ".htaccess", "CNAME", "_headers", "_redirects")
-_FETCHES_AT_ONCE = 6
 
 
 def read_back(site: HttpFetcher, check_trust: TrustCheck, local: Path, pool: JobPool) -> Verdict:
@@ -52,7 +51,7 @@ def read_back(site: HttpFetcher, check_trust: TrustCheck, local: Path, pool: Job
     with tempfile.TemporaryDirectory(prefix="skillchop-") as copy:
         for path, data in signature_files.items():
             _save(Path(copy, path), data)
-        threads = ThreadPoolExecutor(_FETCHES_AT_ONCE)
+        threads = ThreadPoolExecutor(limits.VERIFY_FETCHES)
         try:
             types = list(threads.map(lambda path: _fetch(site, path, Path(copy)), signed))
         finally:

@@ -33,7 +33,7 @@ def disagreement(
         listed = sorted((record.id, record.kind) for record in records if record.listed)
         is_same = [(card.id, card.kind) for card in cards] == listed
         return None if is_same else "its search index lists the wrong entries"
-    entries = entries_of(records, reader.collections, searcher.text_of)
+    entries = entries_of(records, reader.collections, reader.document)
     expected = build_index(reader.root.provider_id, entries, partial(pool.run, use_cache=False))
     if searcher.link != expected.head or reader.root.search != (expected.head,):
         return "its search index disagrees with the records"
