@@ -10,6 +10,8 @@ const PART_BOUNDARY = /(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za
 const SEARCH_LIMITS = { wordLength: 48, queryWords: 32, queryPostings: 30000, guessedWords: 4, guesses: 12, guessedPostings: 8000, scanFiles: 8, bytes: 380000 };
 const GUESS = 0.5;
 const TELLING_LENGTH = 3;
+// No table has half as many. Digests are not checked here, so a damaged node could lead to itself.
+const MOST_LEVELS = 12;
 const FIRST_LETTERS = /(?<![\p{L}\p{N}])[a-z]{1,2}$/u;
 
 const distinct = (values) => [...new Set(values)];
@@ -309,7 +311,7 @@ class SearchIndex {
     return this.#rows(table, prefix, `${prefix}\uffff`);
   }
 
-  async #rows(table, first, last, levels = Infinity) {
+  async #rows(table, first, last, levels = MOST_LEVELS) {
     const rows = [];
     for (let level = 0, branches = this.head[table]; level < levels && branches.length; level++) {
       const [start, end] = [first, last].map((key) => branches.findLastIndex(([firstKey]) => firstKey <= key));

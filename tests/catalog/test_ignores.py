@@ -3,7 +3,7 @@ import random
 import pytest
 from pathspec import GitIgnoreSpec
 
-from skillchop.catalog.files.ignores import compiled
+from skillchop.catalog.files.ignores import Patterns, compiled
 
 
 def test_patterns_match_what_pathspecs_own_match():
@@ -24,6 +24,14 @@ def test_patterns_match_what_pathspecs_own_match():
             assert ours.check_file(path) == theirs.check_file(path), lines
             matches += ours.match_file(path)
     assert matches > 1000
+
+
+def test_a_skills_own_name_starts_no_path_from_the_root():
+    patterns = Patterns(["pdf/*.py"], "pdf", ".skillignore")
+    assert [patterns.last_match(path) for path in ("pdf/a.py", "pdf/pdf/a.py")] == [
+        None,
+        "pdf/*.py",
+    ]
 
 
 @pytest.mark.parametrize("file", [".skillignore", ".gitignore"])

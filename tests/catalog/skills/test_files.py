@@ -180,6 +180,9 @@ def test_static_files_follow_the_same_rule(sources):
 
 IGNORABLE = ["a.md", "evals/keep.md", "evals/x.json", "lib/tests/t.py", "tests/t.py"]
 PATTERNS = {
+    "- evals／\n＊.py": ["a.md"],
+    "*.{json, py}\n{a.md}": ["a.md", "evals/keep.md"],
+    "skills/a/evals/\n/skills/a/lib\nskills/b/tests/": ["a.md", "tests/t.py"],
     "evals/\ntests/": ["a.md"],
     "/tests": ["a.md", "evals/keep.md", "evals/x.json", "lib/tests/t.py"],
     "evals/*\n!evals/keep.md\n**/t.py": ["a.md", "evals/keep.md"],
@@ -210,6 +213,11 @@ def test_a_site_pattern_may_start_at_the_root_and_a_skill_may_overrule_it(source
     sources.settings("ignore: [evals/, skills/b/data/]\n")
     assert shipped(sources, "evals") == ["SKILL.md", "data/x"]
     assert shipped(sources, "b") == ["SKILL.md", "evals/x"]
+
+
+def test_a_pattern_matches_a_name_that_macos_decomposed(sources):
+    sources.skill("a", files={".skillignore": "r\u00e9sum\u00e9.md", "re\u0301sume\u0301.md": ""})
+    assert shipped(sources) == ["SKILL.md"]
 
 
 def test_a_skillignore_in_utf_16_is_refused_and_not_passed_over(sources):

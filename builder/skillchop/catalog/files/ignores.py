@@ -12,11 +12,14 @@ from pathspec import GitIgnoreSpec
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from skillchop.fs.paths import inside, parents
+from skillchop.git.repository import composed
 
 _COMMENT_AT_THE_END = re.compile(r"\s#(?:\s.*)?$")
 _QUOTED = re.compile(r"""^(!?)(["'])(.+)\2$""")
 _WINDOWS_SEPARATOR = re.compile(r"\\(?![\[\]#! ])")
-_NEVER = "/.git"  # Keeps the place of a line. Nothing of that name is ever asked about.
+_FULL_WIDTH = str.maketrans("／＼＊．。！＃", "/\\*..!#")
+_BRACES = re.compile(r"([^{}]{0,200})\{((?=[^{}]*,)[^{}]{1,200})\}([^{}]{0,200})")
+_NEVER = "#"  # Keeps the place of a line.
 # In pathspec's regular expressions: a `*` or a `**`, with what follows it up to the next one.
 _STAR_BEFORE_ANOTHER = re.compile(r"\[\^/\]\*((?:\[\^/\]|[^/])*?)(?=\[\^/\]\*)")
 _FOLDERS_BEFORE_OTHERS = re.compile(r"\(\?:(/?\.\+)(/?)\)\?(.*?)(?=\(\?:/\.\+\)\?)")
@@ -76,24 +79,33 @@ class Patterns:
     """Lines of gitignore patterns that apply below `folder`, and the file that has them."""
 
     def __init__(self, lines: Iterable[str], folder: str, source: str) -> None:
-        self._lines = _valid(lines)
-        self._folder = folder
+        self._lines = _valid(map(composed, lines))
+        self._folder = composed(folder)
         self.source = source
 
     def last_match(self, path: str) -> str | None:
         """Return the line that decides on `path`, which ends in a slash for a folder."""
-        index = max(self._indexes(path), default=None)
-        return None if index is None else self._lines[index]
+        path = composed(path)
+        indexes = _matching(self._lines, inside(path, self._folder))
+        indexes += _matching(self._from_root, path)
+        return self._lines[max(indexes)] if indexes else None
 
-    def _indexes(self, path: str) -> list[int]:
-        return _matching(self._lines, inside(path, self._folder))
+    @cached_property
+    def _from_root(self) -> tuple[str, ...]:
+        """The lines that start with `skills/NAME/`, as an editor's "copy path" gives them.
+
+        A plain `NAME/` is no such line: it may mean a folder of that name inside the skill.
+        """
+        if "/" not in self._folder:
+            return ()
+        start = f"{self._folder}/"
+        return tuple(
+            line if line.lstrip("!/").startswith(start) else _NEVER for line in self._lines
+        )
 
 
 class SitePatterns(Patterns):
     """The settings' `ignore`, for one skill. A path starts there, or at the catalog's root."""
-
-    def _indexes(self, path: str) -> list[int]:
-        return super()._indexes(path) + _matching(self._from_root, path)
 
     @cached_property
     def _from_root(self) -> tuple[str, ...]:
@@ -105,16 +117,24 @@ class SitePatterns(Patterns):
 def as_meant(lines: Iterable[str]) -> Iterator[str]:
     r"""Yield each line, and then what it means if git would match nothing with it.
 
-    People type `./notes`, `data\raw`, `  evals/` and `evals/  # private`. To git those are other
-    names, so the files would be published without a word.
+    People type `./notes`, `data\raw`, `  evals/`, `- evals／`, `*.{log,tmp}` and `evals/  # mine`.
+    To git those are other names, so the files would be published without a word.
     """
     for line in lines:
         yield line
-        meant = _QUOTED.sub(r"\1\3", _COMMENT_AT_THE_END.sub("", line).strip())
+        meant = _COMMENT_AT_THE_END.sub("", line.translate(_FULL_WIDTH)).strip().removeprefix("- ")
+        meant = _QUOTED.sub(r"\1\3", meant)
         meant = re.sub(r"^(!?)\./", r"\1/", _WINDOWS_SEPARATOR.sub("/", meant))
         meant = meant.replace("[a-Z", "[a-zA-Z")
-        if meant != line:
+        if braces := _BRACES.fullmatch(meant):
+            yield from (braces[1] + choice.strip() + braces[3] for choice in braces[2].split(","))
+        elif meant != line:
             yield meant
+
+
+def rules_in(gitignore: bytes) -> GitIgnoreSpec:
+    """Return what matches paths against the bytes of a `.gitignore`."""
+    return compiled(_lines_in(gitignore))
 
 
 @cache
@@ -136,7 +156,11 @@ def _patterns_in(folder: str | Path) -> tuple[str, ...]:
     file = f"{folder}/.gitignore"
     if not os.path.isfile(file):
         return ()
-    return _valid(Path(file).read_text("utf-8-sig", "surrogateescape").splitlines())
+    return _lines_in(Path(file).read_bytes())
+
+
+def _lines_in(gitignore: bytes) -> tuple[str, ...]:
+    return _valid(gitignore.decode("utf-8-sig", "surrogateescape").splitlines())
 
 
 def _valid(lines: Iterable[str]) -> tuple[str, ...]:
