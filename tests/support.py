@@ -12,6 +12,7 @@ import jsonschema_rs
 from skillchop.formats import schemas
 
 REPOSITORY = Path(__file__).parent.parent
+FUZZ_ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "400"))
 CORPUS = os.environ.get("CORPUS") and os.path.abspath(os.environ["CORPUS"])
 
 

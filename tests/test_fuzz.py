@@ -1,5 +1,6 @@
 """Only our own errors come out of our readers. `FUZZ_ROUNDS=200000` makes this a long run."""
 
+import base64
 import json
 import os
 import random
@@ -17,6 +18,7 @@ from skillchop.catalog.collections.read import read_collections, with_collection
 from skillchop.catalog.files.checkout import Checkout
 from skillchop.catalog.files.selection import Selector
 from skillchop.catalog.groups.keep import keep_groups
+from skillchop.catalog.leaks.secrets import secrets_in
 from skillchop.catalog.load import load
 from skillchop.catalog.skills.read import read_skill
 from skillchop.client import catalogs
@@ -28,6 +30,7 @@ from skillchop.fs.files import digest_of
 from skillchop.index import packs
 from skillchop.jobs.pool import JobPool
 from skillchop.model.records import Link
+from skillchop.publish.imports import addresses
 from skillchop.releases import keys
 from skillchop.releases.history import read_history
 from skillchop.search.entries import FACETS
@@ -38,8 +41,8 @@ from skillchop.tools.sources import find_tool
 from skillchop.tools.tasks.task import Task, prepare
 from skillchop.trust import envelope, notices
 from skillchop.trust.root import verify_root
+from support import FUZZ_ROUNDS
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "400"))
 PIECES = [
     *(b"\n", b"\r", b"---\n", b": ", b"- ", b"  ", b"\t", b"[", b"]", b"{", b"}", b'"', b"'", b"#"),
     *(b"&a ", b"*a", b"!!x ", b"? ", b",", b"\\ud800", b"\\U99999999", b"\0", b"%"),
@@ -142,11 +145,11 @@ def assert_accepts_some(read):
         with suppress(SkillchopError):
             read(chance)
             accepted += 1
-    assert 0 < accepted < ROUNDS
+    assert 0 < accepted < FUZZ_ROUNDS
 
 
 def rounds():
-    return map(random.Random, range(ROUNDS))
+    return map(random.Random, range(FUZZ_ROUNDS))
 
 
 @pytest.fixture
@@ -171,7 +174,7 @@ def test_frontmatter(sources):
         assert skill or problems
         accepted += skill is not None
         powers_of({"SKILL.md": "sha256:0"}, [], lambda name, data=data: data)
-    assert 0 < accepted < ROUNDS
+    assert 0 < accepted < FUZZ_ROUNDS
 
 
 def test_bundle(published):
@@ -276,6 +279,53 @@ def test_marketplace(sources, catalog):
         add_groups(sources, catalog)
 
     assert_accepts_some(read)
+
+
+def test_other_manifests(sources, catalog):
+    seen = {"two": {"skills": ["a"], "not_published": {"agents": 1}}}
+    manifests = {
+        "skills.sh.json": {"groupings": [{"title": "One", "description": "d", "skills": ["b"]}]},
+        ".claude-plugin/plugin.json": PLUGIN | PLUGIN_PARTS,
+        "catalog/collections.seen.json": {"schema_version": 1, "groups": seen},
+    }
+    sources.write(".claude-plugin/marketplace.json", json.dumps(MARKETPLACE))
+
+    def read(chance):
+        sources.write("catalog/collections.yaml", COLLECTIONS)
+        for path, document in manifests.items():
+            sources.write(path, json.dumps(document))
+        path, document = chance.choice(list(manifests.items()))
+        sources.write(path, changed_json(document, chance))
+        add_groups(sources, catalog)
+
+    assert_accepts_some(read)
+
+
+def test_address_of_a_source(tmp_path):
+    forms = [
+        b"https://me:pw@github.com:443/a/b.git?x#y",
+        b"git@[::1]:a/b",
+        b"a/b",
+        b"~/a",
+        b"ssh://a/",
+    ]
+
+    def read(chance):
+        typed = os.fsdecode(damaged(chance.choice(forms), chance).replace(b"\0", b""))
+        address = addresses.parse(typed, tmp_path, None)
+        assert "me:pw@" not in f"{address.recorded} {address.published} {address.may_be_a_site}"
+        entry = imports.Import(kind="git", address=typed, path=".", fingerprint="")
+        addresses.address_of(entry, tmp_path)
+
+    assert_accepts_some(read)
+
+
+def test_secrets():
+    token = b"ghp" + b"_" + b"k9Qz7Lm2" * 4 + b"T4vB"
+    forms = [token.hex().encode(), token.hex(" ").encode(), base64.encodebytes(token * 2)]
+    forms += [b"db://a:k7%78\\u0032@10.0.0.7 Server=a.org;Pwd={b}}c};&#95;"]
+    counts = {len(secrets_in(damaged(chance.choice(forms), chance))) for chance in rounds()}
+    assert {0, 1} <= counts
 
 
 def test_imports(sources):

@@ -16,7 +16,7 @@ from skillchop.catalog.settings import SITE
 from skillchop.diagnostics import Diagnostic, Location, warning
 from skillchop.jobs.pool import JobPool
 from skillchop.marketplace.listings import listings_of
-from skillchop.marketplace.plugins import FORMAT, Plugin, PluginList, offer_of
+from skillchop.marketplace.plugins import FORMAT, MAKE_IT_SMALLER, Plugin, PluginList, offer_of
 from skillchop.marketplace.tarball import integrity_of, tarball_of
 from skillchop.model.marketplace import MARKETPLACE_EXTENSION, Marketplace
 from skillchop.model.records import IndexRoot, Record
@@ -119,5 +119,5 @@ def _check(offer: PluginList, packed: dict[str, _Packed]) -> Iterator[Diagnostic
                 f"the plugin {plugin.name} has {size:,} bytes; "
                 f"Codex takes at most {limits.CODEX_PLUGIN_BYTES:,}"
             )
-            hint = "split it, or leave large files out with `ignore`"
+            hint = MAKE_IT_SMALLER
             yield warning("marketplace.plugin-size", at=_AT_SETTINGS, message=message, hint=hint)

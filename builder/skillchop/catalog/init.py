@@ -35,7 +35,7 @@ from skillchop.formats.licenses import is_proprietary
 from skillchop.formats.yaml import quoted
 from skillchop.fs.files import write_atomically
 from skillchop.fs.paths import parents
-from skillchop.git import is_on_a_forge
+from skillchop.git.remotes import is_on_a_forge
 from skillchop.jobs.pool import JobPool
 from skillchop.model.sources import Settings, Skill
 

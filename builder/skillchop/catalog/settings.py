@@ -8,7 +8,7 @@ from skillchop.catalog.files.checkout import Checkout
 from skillchop.catalog.marketplace import read_marketplace_name
 from skillchop.errors import Findings
 from skillchop.formats.yaml import Yaml
-from skillchop.git import web_address
+from skillchop.git.remotes import web_address
 from skillchop.model import JsonObject
 from skillchop.model.categories import topic_of
 from skillchop.model.sources import Settings, Waiver

@@ -28,7 +28,7 @@ FORMAT = 1
 ReadBundle = Callable[[Download], bytes]
 PluginKind = Literal["skill", "collection"]
 
-_MAKE_IT_SMALLER = "split it, or leave large files out with `ignore`"
+MAKE_IT_SMALLER = "split it, or leave large files out with `ignore`"
 # Longer numbers are cut off: npm refuses one that JavaScript cannot hold exactly.
 _LEADING_NUMBERS = re.compile(r"[vV]?([0-9]{1,15})(?:\.([0-9]{1,15}))?(?:\.([0-9]{1,15}))?")
 
@@ -86,7 +86,7 @@ def offer_of(
         bundles = {skill: offered[skill].bundle for skill in sorted(held)}
         if (size := sum(bundle.size for bundle in bundles.values())) > limits.PLUGIN_BYTES:
             reason = f"its skills have {size:,} bytes, and the limit is {limits.PLUGIN_BYTES:,}"
-            omissions.append(Omission(kind, entry.id, reason, _MAKE_IT_SMALLER))
+            omissions.append(Omission(kind, entry.id, reason, MAKE_IT_SMALLER))
             return
         description = first_text(entry.description) or first_text(entry.title)
         declared = offered[entry.id].version if kind == "skill" else None

@@ -1,5 +1,6 @@
-"""Raise the version in a SKILL.md, and leave every other byte of it as it is."""
+"""Raise the version in a SKILL.md, leave every other byte of it as it is, and commit it."""
 
+import os
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Literal, NamedTuple
 from skillchop.catalog.files.checkout import Checkout
 from skillchop.errors import InvalidSource, SkillchopError
 from skillchop.formats import decode, frontmatter
+from skillchop.git import Repository
 from skillchop.model.sources import Skill
 
 Part = Literal["patch", "minor", "major"]
@@ -57,6 +59,14 @@ def with_version(skill: Skill, version: str) -> bytes:
     return edited
 
 
+def author_of_a_commit(repository: Repository) -> str | None:
+    """Return the `Name <address>` of a new commit, unless git does not know who makes it."""
+    if not repository.run("var", "GIT_COMMITTER_IDENT", optional=True):
+        return None
+    author_and_time = repository.run("var", "GIT_AUTHOR_IDENT", optional=True)
+    return os.fsdecode(author_and_time).rsplit(" ", 2)[0] or None
+
+
 def commit_edits(checkout: Checkout, edits: Mapping[str, bytes], message: str) -> None:
     """Write these committed files and commit them alone, or else leave them as they were."""
     assert checkout.git
@@ -65,7 +75,9 @@ def commit_edits(checkout: Checkout, edits: Mapping[str, bytes], message: str) -
     try:
         for path, data in by_path.items():
             (checkout.root / path).write_bytes(data)
-        checkout.git.commit(list(by_path), message)
+        listing = "--pathspec-from-file=-", "--pathspec-file-nul"
+        paths = "\0".join(f":(literal){path}" for path in by_path)
+        checkout.git.run("commit", "--only", "--message", message, *listing, stdin=paths)
     except BaseException:
         for path, data in originals.items():
             (checkout.root / path).write_bytes(data)

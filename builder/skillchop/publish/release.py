@@ -23,8 +23,8 @@ from skillchop.model.sources import Catalog, Settings
 from skillchop.publish.bump import Part, commit_edits
 from skillchop.publish.release_plan import PendingRelease, ReleasePlan, plan_release
 from skillchop.releases import keys
-from skillchop.releases.files import frozen_path
-from skillchop.releases.log import ReleaseLog, open_log, stem_of
+from skillchop.releases.files import frozen_path, stem_of
+from skillchop.releases.log import ReleaseLog, open_log
 from skillchop.trust import PublicKey, SigningKey
 
 _log = logging.getLogger(__name__)
@@ -77,7 +77,7 @@ def _check_note(note: str) -> None:
         raise SkillchopError("invalid_input", message, hint="link to the detail instead")
     if secrets_in(note.encode()):
         message = "the note seems to hold a secret, and it would be published permanently"
-        raise SkillchopError("invalid_input", message, hint="remove the secret from --note")
+        raise SkillchopError("invalid_input", message, hint="remove the secret from the note")
 
 
 def _try_pages(

@@ -13,7 +13,7 @@ from skillchop.formats.requirements import requires_in
 from skillchop.index import versions
 from skillchop.model.records import Changes
 from skillchop.model.sources import Omission, Tool
-from skillchop.publish.bump import Part, next_version, with_version
+from skillchop.publish.bump import Part, author_of_a_commit, next_version, with_version
 from skillchop.publish.diff import difference_of
 
 
@@ -111,7 +111,7 @@ def _version_commit(drafts: DraftSet, pending: Sequence[PendingRelease]) -> Vers
     if not (raised := [new for new in pending if new.raised_to]):
         return None
     git = drafts.sources.checkout.git
-    if not (author := git and git.author()):
+    if not (author := git and author_of_a_commit(git)):
         message = "--bump commits the new version, and git does not know who you are"
         hint = "set `user.name` and `user.email` with `git config`, or commit the version yourself"
         raise SkillchopError("missing_context", message, hint=hint)

@@ -6,8 +6,9 @@ from pathlib import Path
 from skillchop.errors import SkillchopError
 from skillchop.model.releases import Release, names_version
 from skillchop.releases import keys
+from skillchop.releases.files import stem_of
 from skillchop.releases.history import History
-from skillchop.releases.log import open_log, stem_of
+from skillchop.releases.log import open_log
 from skillchop.releases.transaction import Transaction
 
 

@@ -58,9 +58,12 @@ def lost_paths(repository: Repository, present: Collection[str]) -> dict[str, st
 
 def _deleted_notices(repository: Repository, present: Mapping[str, Notice]) -> Iterator[_Deleted]:
     seen = {notice.digest for notice in present.values()}  # A file may have been moved.
-    for path, commit in lost_paths(repository, present).items():
+    lost = [(commit, path) for path, commit in lost_paths(repository, present).items()]
+    if not lost:
+        return
+    for (commit, path), data in zip(lost, repository.read_files(lost), strict=True):
         with suppress(ValueError, SkillchopError):  # It never was a release file.
-            notice = parse_notice(repository.content_at(commit, path))
+            notice = parse_notice(data or b"")
             if notice.digest not in seen:
                 seen.add(notice.digest)
                 yield _Deleted(path, commit, notice)

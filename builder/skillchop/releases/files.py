@@ -24,11 +24,16 @@ FOLDER = "catalog/releases"
 RESTORE = "restore it from git; release files are never edited"
 
 
+def stem_of(name: str, label: str) -> str:
+    """Return how the paths of a release's files start, within the log."""
+    return f"{name}/{layout.stem(name, label)}"
+
+
 def frozen_path(statement: JsonObject) -> str:
     """Return the path in the checkout of a release statement's bundle."""
     name, label = statement["name"], label_of(statement["version"], statement["fingerprint"])
     digest = layout.short(statement["bundle"]["digest"])
-    return f"{FOLDER}/{name}/{layout.stem(name, label)}.{digest}.zip"
+    return f"{FOLDER}/{stem_of(name, label)}.{digest}.zip"
 
 
 def parse_notice(data: bytes) -> Notice:

@@ -57,18 +57,12 @@ def open_log(root: Path) -> Iterator[ReleaseLog]:
     with changing(root) as transaction:
         checkout, findings = Checkout(root), Findings()
         publisher = keys.require_publisher_key(root)
-        for path in (keys.PUBLISHER_KEY, f"{FOLDER}/"):
-            if checkout.git and checkout.git.would_ignore(path):
-                message = f"git ignores {path}, so a fresh clone could not rebuild the releases"
-                hint = f"add the line !{path} to .gitignore"
-                raise SkillchopError("invalid_input", message, hint=hint)
+        if ignored := checkout.git and checkout.git.would_ignore(keys.PUBLISHER_KEY, f"{FOLDER}/"):
+            message = f"git ignores {ignored[0]}, so a fresh clone could not rebuild the releases"
+            hint = f"add the line !{ignored[0]} to .gitignore"
+            raise SkillchopError("invalid_input", message, hint=hint)
         settings = read_settings(checkout, findings)
         history = read_history(root, settings.provider_id, publisher, findings)
         if errors := errors_in(findings):
             raise InvalidSource(*errors)
         yield ReleaseLog(root, settings, publisher, history, transaction)
-
-
-def stem_of(name: str, label: str) -> str:
-    """Return how the paths of a release's files start, within the log."""
-    return f"{name}/{layout.stem(name, label)}"

@@ -13,7 +13,7 @@ from skillchop.catalog.groups.group import Group, id_of, objects_in, read_manife
 from skillchop.catalog.registry.read import is_skill_file, skill_file_in
 from skillchop.errors import Findings
 from skillchop.fs.litter import is_litter
-from skillchop.git import web_address
+from skillchop.git.remotes import web_address
 from skillchop.model import JsonObject
 from skillchop.model.sources import Skill
 

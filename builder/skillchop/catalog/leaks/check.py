@@ -12,6 +12,8 @@ from skillchop.catalog.leaks.waivers import waivable_error
 from skillchop.diagnostics import Diagnostic, Location, counted, warning
 from skillchop.model.sources import SourceFile
 
+LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+"""How the file starts that Git LFS leaves in place of a large one."""
 # In UTF-8: bidi embeddings, overrides and isolates, and tag characters.
 _HIDDEN = (
     re.compile(rb"\xe2(?:\x80[\xaa\xab\xad\xae]|\x81[\xa6-\xa8])"),
@@ -58,7 +60,7 @@ def check_portable(file: SourceFile, data: bytes) -> Iterator[Diagnostic]:
         message = "the `#!` line ends in CRLF, so Linux and macOS cannot start this script"
         hint = "save it with LF line ends"
         yield warning("file.crlf-shebang", at=Location(file.path), message=message, hint=hint)
-    if data.startswith(b"version https://git-lfs.github.com/spec/"):
+    if data.startswith(LFS_POINTER):
         message = "this is a Git LFS pointer, not the file itself"
         hint = "run `git lfs pull`"
         yield warning("file.lfs-pointer", at=Location(file.path), message=message, hint=hint)

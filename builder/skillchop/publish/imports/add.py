@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from skillchop.catalog.imports import folder_of
 from skillchop.diagnostics import counted, errors_in, some_of, suggestion
-from skillchop.errors import Findings, SkillchopError
+from skillchop.errors import Findings, InvalidSource, SkillchopError
 from skillchop.jobs.pool import JobPool
 from skillchop.publish.imports.destination import Destination
 from skillchop.publish.imports.plan import Plan, Step, review
@@ -26,11 +26,13 @@ def plan_import(
         if not names and is_imported(destination, source, skill):
             passed_over.append((skill.name, "it is already imported"))
             continue
-        refused.append(skill.name)
-        with findings.caught():
+        try:
             copy = source.copy(skill)
+        except InvalidSource as invalid:
+            findings += invalid.diagnostics
+            refused.append(skill.name)
+        else:
             steps.append(Step(copy, folder_of(copy.name), {}, copy.files))
-            refused.pop()
     reviewed, problems = review(steps, destination.checkout, destination.settings, pool)
     findings += problems
     folders = {"/".join(problem.at.path.split("/")[:2]) for problem in errors_in(problems)}

@@ -8,7 +8,7 @@ from pathlib import Path
 from skillchop.catalog.imports import Import, SourceKind
 from skillchop.client.fetchers import is_web
 from skillchop.errors import SkillchopError
-from skillchop.git import is_on_a_forge, web_address
+from skillchop.git.remotes import is_on_a_forge, web_address
 from skillchop.model import layout
 
 _URL = re.compile(r"(?i)(https?|ssh|git|git\+ssh|file)://(?:([^/]*)@)?([^/?#]*)([^?#]*)(.*)")

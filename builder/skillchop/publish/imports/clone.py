@@ -3,26 +3,17 @@
 import logging
 import os
 import re
-import subprocess
-from collections.abc import Mapping
 from pathlib import Path
 
 from skillchop import limits
 from skillchop.catalog.files.checkout import Checkout
 from skillchop.errors import SkillchopError
-from skillchop.fs.environment import for_child_process
 from skillchop.git import Repository
+from skillchop.git.process import isolated, run_git
 from skillchop.publish.imports.addresses import Address
 
-logger = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
-_SETTINGS = {
-    "core.hooksPath": os.devnull,
-    "core.fsmonitor": "false",
-    "submodule.recurse": "false",
-    "maintenance.auto": "false",
-    "gc.auto": "0",
-}
 _IN_A_CLONE = {
     # A link is checked out as a file that names its target, so nothing is written through one.
     "core.symlinks": "false",
@@ -33,10 +24,6 @@ _IN_A_CLONE = {
 }
 # These outrank the source's own `.gitattributes`: no filter runs, and files keep their bytes.
 _ATTRIBUTES = "* -filter -text -eol -ident -working-tree-encoding\n"
-# Set while git runs a hook, and then about the repository that the user is in.
-_OF_ANOTHER_REPOSITORY = re.compile(
-    r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|SHALLOW_FILE|.*OBJECT_DIRECTOR.*)"
-)
 _COMMIT_ID = re.compile(r"[0-9a-f]{4,64}")
 
 
@@ -46,7 +33,7 @@ class Clone:
     def __init__(self, address: Address, folder: Path, *, may_ask: bool) -> None:
         self._address = address
         self._folder = folder
-        self._environment = _environment(_IN_A_CLONE)
+        self._environment = isolated(_IN_A_CLONE, may_fetch=True)
         if not may_ask:
             self._environment["GIT_TERMINAL_PROMPT"] = "0"
         self._git("init", "--quiet", "--template=")
@@ -60,7 +47,7 @@ class Clone:
         return Checkout(self._folder, lambda root: Repository(root, self._environment))
 
     def _fetch(self, ref: str) -> str:
-        logger.debug("fetching %s of %s", ref, self._address.recorded)
+        _log.debug("fetching %s of %s", ref, self._address.recorded)
         fetch = "fetch", "--quiet", "--no-tags", "--no-recurse-submodules"
         source = "--", self._address.location
         try:
@@ -75,7 +62,8 @@ class Clone:
         return self._commit_of("FETCH_HEAD")
 
     def _commit_of(self, ref: str) -> str:
-        if commit := commit_of(self._folder, ref):
+        done = run_git(self._folder, "rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}")
+        if commit := done.stdout.decode().strip():
             return commit
         message = f"{self._address.recorded} has no commit {self._address.ref}"
         raise SkillchopError("not_found", message, hint="name a branch, a tag or a commit")
@@ -98,7 +86,7 @@ def open_folder(folder: Path) -> tuple[Checkout, str]:
     """
     for top in (folder, *folder.parents):
         if (top / ".git").exists():
-            repository = Repository(top, _environment(_without_filters(top)) | _offline())
+            repository = Repository(top, isolated(_without_filters(top)))
             path = "" if top == folder else folder.relative_to(top).as_posix()
             if not path or repository.tracks(path):
                 return Checkout(top, {top: repository}.get), path
@@ -106,46 +94,8 @@ def open_folder(folder: Path) -> tuple[Checkout, str]:
     return Checkout(folder, lambda _: None, is_public=True), ""
 
 
-def commit_of(folder: Path, ref: str = "HEAD") -> str | None:
-    """Return the id of the commit that `ref` names in a repository, if there is one."""
-    done = run_git(folder, "rev-parse", "--quiet", "--verify", f"{ref}^{{commit}}")
-    return done.stdout.decode().strip() or None
-
-
-def run_git(
-    folder: Path, *arguments: str, environment: Mapping[str, str] | None = None, stdin: bytes = b""
-) -> subprocess.CompletedProcess[bytes]:
-    """Run git in `folder`, by default with no way to another repository."""
-    logger.debug("running git %s", arguments[0])  # The rest may hold a credential.
-    environment = environment or _environment({}) | _offline()
-    try:
-        return subprocess.run(
-            ["git", *arguments], cwd=folder, env=environment, input=stdin, capture_output=True
-        )
-    except FileNotFoundError:
-        raise SkillchopError("unavailable", "git is not installed", hint="install git") from None
-
-
-def _offline() -> dict[str, str]:
-    """A partial clone fetches what it lacks, with whatever command its settings name."""
-    return {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1"}
-
-
 def _without_filters(repository: Path) -> dict[str, str]:
     """`git status` passes files through filters, which a repository's own settings can define."""
     listed = run_git(repository, "config", "-z", "--name-only", "--get-regexp", r"^filter\.")
     keys = filter(None, os.fsdecode(listed.stdout).split("\0"))
     return dict.fromkeys(keys, "")
-
-
-def _environment(settings: Mapping[str, str]) -> dict[str, str]:
-    """Return the user's environment, with settings that outrank every file of git's."""
-    inherited = for_child_process().items()
-    variables = {key: value for key, value in inherited if not _OF_ANOTHER_REPOSITORY.match(key)}
-    count = variables.get("GIT_CONFIG_COUNT", "")
-    first = int(count) if count.isdecimal() else 0
-    for number, (key, value) in enumerate({**_SETTINGS, **settings}.items(), first):
-        variables[f"GIT_CONFIG_KEY_{number}"] = key
-        variables[f"GIT_CONFIG_VALUE_{number}"] = value
-        variables["GIT_CONFIG_COUNT"] = str(number + 1)
-    return variables

@@ -20,7 +20,7 @@ from skillchop.fs import environment
 from skillchop.fs.files import digest_of, hex_of, read_bounded
 from skillchop.model.sources import Cleanup, LocalPath, SourceFile
 
-logger = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 Files = Mapping[str, SourceFile]
 """By their names in the skill."""
@@ -97,7 +97,7 @@ def kept_original(entry: Import, scratch: Scratch) -> Files | None:
         files = [scratch.file(n, data, n in kept.executables) for n, data in kept.files.items()]
         if fingerprint_of(files) == entry.fingerprint:
             return by_name(files)
-    logger.debug("this machine has no original with the fingerprint %s", entry.fingerprint)
+    _log.debug("this machine has no original with the fingerprint %s", entry.fingerprint)
     return None
 
 

@@ -1,6 +1,5 @@
 """The catalog that skills are imported into: what it holds, and the one place that changes it."""
 
-import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -12,7 +11,7 @@ from msgspec import structs
 
 from skillchop.catalog import imports
 from skillchop.catalog.files.checkout import Checkout
-from skillchop.catalog.files.ignores import Patterns
+from skillchop.catalog.files.ignores import rules_in
 from skillchop.catalog.files.selection import Selector
 from skillchop.catalog.imports import Import
 from skillchop.catalog.registry import text as registry_text
@@ -28,12 +27,9 @@ from skillchop.fs.paths import folded, inside, parents
 from skillchop.git import EXECUTABLE_MODE
 from skillchop.model import ENTRY_FILE
 from skillchop.model.sources import LocalPath
-from skillchop.publish.imports.clone import run_git
 from skillchop.publish.imports.copies import Files, Scratch, by_name, keep_original
 from skillchop.publish.imports.plan import Step
 from skillchop.releases.transaction import Transaction
-
-logger = logging.getLogger(__name__)
 
 
 class Destination:
@@ -81,9 +77,7 @@ class Destination:
         paths = [join(s.folder, name) for s in steps for name in s.after.keys() - s.before.keys()]
         if not self.checkout.git or not paths:
             return
-        listed = os.fsencode("\0".join(paths))
-        done = run_git(self.root, "check-ignore", "-z", "--stdin", stdin=listed)
-        by_ours = os.fsdecode(done.stdout).split("\0")[:-1]
+        by_ours = self.checkout.git.would_ignore(*paths)
         by_theirs = {path for step in steps for path in _ignored_by_the_skill(step)}
         if ignored := sorted(by_theirs.intersection(paths).union(by_ours)):
             message = f"git would ignore {some_of(ignored)}"
@@ -118,21 +112,17 @@ class Destination:
                     files.append(scratch.file(name, data, bool(mode & 0o100)))
         return by_name(files)
 
-    def committed_original(self, folder: str, entry: Import, scratch: Scratch) -> Files | None:
+    def committed_original(self, name: str, entry: Import, scratch: Scratch) -> Files | None:
         """Return a skill as it was imported, if the commit that recorded it holds it unedited."""
-        if not (git := self.checkout.git):
+        git, folder = self.checkout.git, self.folder_of(name)
+        if not (git and folder):
             return None
-        recording = "log", "--no-show-signature", "--format=%H", f"-S{entry.fingerprint}"
-        for commit in (
-            run_git(self.root, *recording, "--", self.imports.path).stdout.decode().split()
-        ):
-            listed = run_git(self.root, "ls-tree", "-r", "-z", commit, "--", f"{folder}/").stdout
-            records = (record.split("\t", 1) for record in os.fsdecode(listed).split("\0")[:-1])
-            executable = {path: about.startswith(EXECUTABLE_MODE) for about, path in records}
-            contents = git.read_files([(commit, path) for path in executable])
+        for commit in git.commits_changing(entry.fingerprint, self.imports.path):
+            modes = git.modes_at(commit, folder)
+            contents = git.read_files([(commit, path) for path in modes])
             files = by_name(
-                scratch.file(inside(path, folder) or "", data or b"", executable[path])
-                for path, data in zip(executable, contents, strict=True)
+                scratch.file(inside(path, folder) or "", data or b"", mode == EXECUTABLE_MODE)
+                for (path, mode), data in zip(modes.items(), contents, strict=True)
             )
             if imports.fingerprint_of(files.values()) == entry.fingerprint:
                 return files
@@ -230,8 +220,7 @@ def _ignored_by_the_skill(step: Step) -> Iterator[str]:
     """Yield what upstream tracks in spite of a `.gitignore` that comes with the skill."""
     for file in step.after.values():
         if basename(file.name) == ".gitignore":
-            lines = file.read().decode("utf-8-sig", "replace").splitlines()
-            patterns = Patterns(lines, dirname(file.name), file.name)
+            rules = rules_in(file.read())
             for name in step.after:
-                if (line := patterns.last_match(name)) and not line.startswith("!"):
+                if (below := inside(name, dirname(file.name))) and rules.match_file(below):
                     yield join(step.folder, name)

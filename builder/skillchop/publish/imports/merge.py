@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from msgspec import structs
 
+from skillchop.git.process import run_git
 from skillchop.model.sources import SourceFile
-from skillchop.publish.imports.clone import run_git
 from skillchop.publish.imports.copies import Files, Scratch
 
 

@@ -7,21 +7,21 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from skillchop.catalog.imports import Import
+from skillchop.catalog.imports import Import, fingerprint_of
 from skillchop.client import pins
 from skillchop.client.connection import TrustSession, connect
 from skillchop.client.fetchers import is_web, site_address
 from skillchop.errors import DecisionNeeded, NotVerified, SkillchopError
 from skillchop.publish.imports.addresses import Address
 from skillchop.publish.imports.clone import Clone
-from skillchop.publish.imports.copies import Copy, Files, Scratch
+from skillchop.publish.imports.copies import Copy, Files, Scratch, kept_original
 from skillchop.publish.imports.destination import Destination
 from skillchop.publish.imports.plan import Plan
 from skillchop.publish.imports.sources import CatalogSource, FolderSource, GitSource, ImportSource
 from skillchop.releases.transaction import Transaction, changing
 from skillchop.trust import policy
 
-logger = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 
 class Session:
@@ -50,7 +50,7 @@ class Session:
         except SkillchopError as failure:
             if not address.may_be_a_site:
                 raise
-            logger.debug("%s is no git repository; trying it as a catalog", address.recorded)
+            _log.debug("%s is no git repository; trying it as a catalog", address.recorded)
             try:
                 return self.open(replace(address, kind="catalog"))
             except (DecisionNeeded, NotVerified, policy.RollbackError):
@@ -75,8 +75,16 @@ class Session:
             raise source
         return source
 
-    def original_of(self, name: str, entry: Import, source: ImportSource) -> Files | None:
-        """Return a skill as it was imported, if its source can still give it."""
+    def original_of(
+        self, name: str, entry: Import, source: ImportSource, now: Files
+    ) -> Files | None:
+        """Return a skill as it was imported, from the nearest place that still has it."""
+        if kept := kept_original(entry, self.scratch):
+            return kept
+        if fingerprint_of(now.values()) == entry.fingerprint:
+            return now
+        if committed := self.destination.committed_original(name, entry, self.scratch):
+            return committed
         with suppress(SkillchopError):
             for copy in self._earlier_copies(name, entry, source):
                 if copy.entry.fingerprint == entry.fingerprint:
@@ -108,7 +116,7 @@ class Session:
         return any(site_address(address.recorded) in pin.addresses for pin in self._trust.pins)
 
     def _open(self, address: Address, trust: TrustSession) -> ImportSource:
-        logger.debug("opening %s as a %s source", address.recorded, address.kind)
+        _log.debug("opening %s as a %s source", address.recorded, address.kind)
         if address.kind == "folder":
             return FolderSource(address, self._languages)
         if address.kind == "git":

@@ -1,6 +1,5 @@
 """The kinds of source: a git repository, a folder, and a published catalog."""
 
-import logging
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -15,6 +14,7 @@ from skillchop.catalog.files.checkout import Checkout
 from skillchop.catalog.files.selection import Selector
 from skillchop.catalog.groups.plugins import offered_by_plugins
 from skillchop.catalog.imports import Import, fingerprint_of, folder_of, modes_of, read_imports
+from skillchop.catalog.leaks.check import LFS_POINTER
 from skillchop.catalog.registry.read import (
     REGISTRY,
     is_in_host_folder,
@@ -33,22 +33,19 @@ from skillchop.diagnostics import Diagnostic, Location, error, errors_in, warnin
 from skillchop.errors import Findings, InvalidSource, SkillchopError
 from skillchop.formats.licenses import is_license_file
 from skillchop.fs.paths import inside, is_skill_name
-from skillchop.git import is_on_a_forge, web_address
+from skillchop.git.remotes import is_on_a_forge, web_address
 from skillchop.index import versions
 from skillchop.model import Kind
 from skillchop.model.records import SkillRecord
 from skillchop.model.releases import Origin
 from skillchop.model.sources import SourceFile
 from skillchop.publish.imports.addresses import Address
-from skillchop.publish.imports.clone import Clone, commit_of, open_folder
+from skillchop.publish.imports.clone import Clone, open_folder
 from skillchop.publish.imports.copies import Copy, Files, Scratch, by_name
 from skillchop.trust import policy
 from skillchop.trust.policy import SignerIdentity
 
-logger = logging.getLogger(__name__)
-
 _NOTICE = re.compile(r"(?i)notice(\.(md|txt))?")
-_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _LFS_POINTER_BYTES = range(100, 1024)
 
 
@@ -234,16 +231,16 @@ class FolderSource(_TreeSource):
             raise SkillchopError("not_found", f"there is no folder {address.recorded}", hint=hint)
         self._checkout, self._folder = open_folder(Path(address.location))
         self.top = self._checkout.root
-        self._head = commit_of(self.top) if self._checkout.git else None
+        self._head = self._checkout.git.head() if self._checkout.git else None
 
     def _commit_of(self, folder: str, files: Files) -> str | None:
         """A commit is named only if it holds these very files."""
         checkout = self._checkout
         paths = [file.path for file in files.values()]
         paths += [step for path in paths for step in checkout.behind(path)]
-        return (
-            None if not checkout.git or checkout.git.uncommitted([folder, *paths]) else self._head
-        )
+        if checkout.git and checkout.git.uncommitted([folder, *paths]):
+            return None
+        return self._head
 
 
 class CatalogSource(ImportSource):
@@ -317,7 +314,7 @@ class CatalogSource(ImportSource):
 
 def _check_lfs(files: Files) -> Iterator[Diagnostic]:
     for file in files.values():
-        if file.size in _LFS_POINTER_BYTES and file.read().startswith(_LFS_POINTER):
+        if file.size in _LFS_POINTER_BYTES and file.read().startswith(LFS_POINTER):
             message = "this is a Git LFS pointer, and `import` fetches nothing from LFS"
             hint = "clone the repository, run `git lfs pull` there, and import from that folder"
             yield error("import.lfs", at=Location(file.path), message=message, hint=hint)

@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from skillchop.catalog.imports import Import, fingerprint_of
+from skillchop.catalog.imports import Import
 from skillchop.diagnostics import Location, counted, errors_in, some_of, suggestion
 from skillchop.errors import DecisionNeeded, Findings, SkillchopError
 from skillchop.jobs.pool import JobPool
 from skillchop.model import ENTRY_FILE
 from skillchop.publish.imports.addresses import address_of
-from skillchop.publish.imports.copies import Copy, kept_original
+from skillchop.publish.imports.copies import Copy
 from skillchop.publish.imports.merge import merge
 from skillchop.publish.imports.plan import Plan, Step, review
 from skillchop.publish.imports.session import Session
@@ -111,11 +111,7 @@ def _merged(
     destination, scratch = session.destination, session.scratch
     folder = destination.folder_of(copy.name) or ""
     shipped = destination.shipped_files(folder)
-    base = kept_original(imported, scratch)
-    if not base and fingerprint_of(shipped.values()) == imported.fingerprint:
-        base = shipped
-    base = base or destination.committed_original(folder, imported, scratch)
-    base = base or session.original_of(copy.name, imported, source)
+    base = session.original_of(copy.name, imported, source, shipped)
     unshipped = {*(base or ()), *copy.files} - shipped.keys()
     ours = {**shipped, **destination.other_files(folder, unshipped, scratch)}
     result = merge(base, ours, copy.files, scratch)

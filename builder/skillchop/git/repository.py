@@ -1,10 +1,8 @@
 """What git knows about a catalog's files."""
 
 import io
-import logging
 import os
 import re
-import subprocess
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -13,30 +11,22 @@ from functools import cached_property
 from pathlib import Path
 from posixpath import normpath, relpath
 from typing import Self
-from urllib.parse import urlsplit
 
 from skillchop.errors import SkillchopError
 from skillchop.fs.environment import for_child_process
 from skillchop.fs.litter import is_litter
 from skillchop.fs.paths import inside, parents
+from skillchop.git.process import run_git
+from skillchop.git.remotes import web_address
 from skillchop.model.sources import Revision
 
-_log = logging.getLogger(__name__)
-
 EXECUTABLE_MODE, LINK_MODE, SUBMODULE_MODE = "100755", "120000", "160000"
-_SCP_FORM = re.compile(r"^((?:[^@/]+@)?[^:/\\]{2,}):(?!//)/?")
-# `github-work` and `github.com-work` are names from somebody's own ssh settings.
-_REAL_HOST = re.compile(r".+\.[a-z0-9]+")
 # It grows with every release and is no skill's source, yet `ls-files --eol` would read all of it.
 _NO_RELEASE_LOG = ":(exclude)catalog/releases"
 # So that the commit found holds exactly what is here now.
 _ALONG_FIRST_PARENTS = "--first-parent", "--diff-merges=first-parent", "--root"
 # One change in `--name-status -z`: a move has two paths.
 _CHANGE = re.compile(r"(?:R100\0([^\0]+)|[A-Z]+)\0([^\0]+)\0")
-_FORGES = (
-    *("github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "git.sr.ht", "gitea.com"),
-    *("gitee.com", "gitcode.com", "atomgit.com", "huggingface.co"),
-)
 
 
 @dataclass(frozen=True)
@@ -94,11 +84,11 @@ class Repository:
 
     def tracked(self, path: str) -> Tracked | None:
         """Return what the index holds for `path`, if git tracks it."""
-        return self._tracked.get(_composed(path))
+        return self._tracked.get(composed(path))
 
     def tracks(self, path: str) -> bool:
         """Return whether the index holds this file, or any file below this folder."""
-        path = _composed(path)
+        path = composed(path)
         return path in self._tracked or path in self._tracked_folders
 
     def stands_for_link(self, path: str) -> bool:
@@ -106,15 +96,16 @@ class Repository:
 
         Windows does so without the right to make links. A link replaced by a file is no such file.
         """
-        return bool(self._links) and _composed(path) in self._links
+        return bool(self._links) and composed(path) in self._links
 
     def ignores(self, path: str) -> bool:
         """Return whether an entry of a folder that is not ignored is, and has no tracked file."""
-        return _composed(path) in self._ignored
+        return composed(path) in self._ignored
 
-    def would_ignore(self, path: str) -> bool:
-        """Return whether git would ignore a path yet to be made. A folder's ends in a slash."""
-        return bool(self._git("check-ignore", "--", path, optional=True))
+    def would_ignore(self, *paths: str) -> list[str]:
+        """Return those that git would ignore of paths yet to be made. A folder's ends in `/`."""
+        ignored = self.run("check-ignore", "-z", "--stdin", optional=True, stdin="\0".join(paths))
+        return os.fsdecode(ignored).split("\0")[:-1]
 
     def remote(self) -> str | None:
         """Return the web address of `origin`, or of the only remote."""
@@ -146,9 +137,15 @@ class Repository:
             added |= {line.lstrip("\n"): commit for line in lines if line}
         return added
 
-    def content_at(self, commit: str, path: str) -> bytes:
-        """Return a file as a commit has it."""
-        return os.fsencode(self._git("cat-file", "blob", f"{commit}:./{path}"))
+    def commits_changing(self, text: str, path: str) -> list[str]:
+        """Return the commits that added `text` to a file or removed it, newest first."""
+        return self._git("log", "--format=%H", f"-S{text}", "--", path, optional=True).split()
+
+    def modes_at(self, commit: str, folder: str) -> dict[str, str]:
+        """Return the mode of each file that a commit has below `folder`."""
+        listing = self._git("ls-tree", "-r", "-z", commit, "--", f"{folder}/", optional=True)
+        records = (record.split("\t", 1) for record in listing.split("\0")[:-1])
+        return {path: about.split()[0] for about, path in records}
 
     def uncommitted(self, sources: Collection[str]) -> list[str]:
         """Return the files that differ from the last commit, among `sources` or tracked below them.
@@ -158,7 +155,7 @@ class Repository:
         if _any_above(sources):
             paths = self.top.uncommitted([self._from_top(path) for path in sources])
             return [rebased(path, self.prefix) for path in paths]
-        wanted = set(map(_composed, sources))
+        wanted = set(map(composed, sources))
         changed = {path for path in self._changed if not wanted.isdisjoint(_affected([path]))}
         return sorted(changed | (self._untracked & wanted))
 
@@ -186,12 +183,12 @@ class Repository:
         revisions = {
             name: Revision("uncommitted")
             for name, paths in watched.items()
-            if not dirty.isdisjoint(map(_composed, paths))
+            if not dirty.isdisjoint(map(composed, paths))
         }
         watchers = defaultdict(list)
         for name in watched.keys() - revisions.keys():
             for path in watched[name]:
-                watchers[_composed(path)].append(name)
+                watchers[composed(path)].append(name)
         for revision, paths in self._log() if watchers else ():
             for path in _affected(paths):
                 for name in watchers.pop(path, ()):
@@ -205,13 +202,13 @@ class Repository:
 
         A move changes nothing, and is followed among the files that match these patterns.
         """
-        followed = {_composed(path): path for path in paths}
+        followed = {composed(path): path for path in paths}
         form = "--relative", "--name-status", "-z", "--format=%x01%H"
         commits = "--topo-order", "--root", "--diff-merges=combined", "--find-renames=100%"
         files = "--no-follow", "--", *among  # Whatever the user's `log.follow` says.
         log = self._git("log", *commits, *form, *files, optional=True) if followed else ""
         edits = {}
-        for record in _composed(log).split("\x01")[1:]:
+        for record in composed(log).split("\x01")[1:]:
             commit, _, changes = record.partition("\0")
             for moved_from, path in _CHANGE.findall(changes):
                 if path in followed and moved_from:
@@ -224,12 +221,31 @@ class Repository:
         """Yield the bytes at each commit and path; None where there was no such file."""
         names = "".join(f"{commit}:./{path}\n" for commit, path in files)
         command = "cat-file", "--batch=%(objectsize)", "--follow-symlinks"
-        answers = io.BytesIO(self._run(command, optional=True, stdin=os.fsencode(names)))
+        answers = io.BytesIO(self.run(*command, optional=True, stdin=names))
         for _ in files:
             header = answers.readline().split()
             has_body = bool(header) and header[-1].isdigit()  # A broken link has one too.
             body = answers.read(int(header[-1]) + 1)[:-1] if has_body else None
             yield body if len(header) == 1 else None
+
+    def changed_since(self, base: str) -> set[str] | None:
+        """Return the files that differ from where `base` branched off. None if it is unknown."""
+        start = self._git("merge-base", "--end-of-options", base, "HEAD", optional=True).strip()
+        if not start:
+            return None
+        paths = self.top._listed("diff", "--name-only", "--no-renames", start)
+        return {rebased(path, self.prefix) for path in paths} | self._untracked
+
+    def run(self, *arguments: str, optional: bool = False, stdin: str = "") -> bytes:
+        """Return what a git command prints. If it fails, raise, unless it is `optional`."""
+        environment, given = self._environment, os.fsencode(stdin)
+        done = run_git(self.root, *arguments, environment=environment, stdin=given)
+        if done.returncode and not optional:
+            reason = os.fsdecode(done.stderr).strip().partition("\n")[0]
+            message = f"the catalog is in a git repository, but git cannot read it: {reason}"
+            hint = "make `git status` work here; only git knows which files are tracked or ignored"
+            raise SkillchopError("unavailable", message, hint=hint, resolution="recover")
+        return b"" if done.returncode else done.stdout
 
     def _from_top(self, path: str) -> str:
         return normpath(self.prefix + path)
@@ -294,68 +310,13 @@ class Repository:
     def _status(self) -> list[tuple[str, str]]:
         options = "--porcelain", "--no-renames", "--untracked-files=all", "--ignored=matching"
         records = self._listed("status", *options, "--ignore-submodules=dirty")
-        return [(record[:2], record[3:].removeprefix(_composed(self.prefix))) for record in records]
+        return [(record[:2], record[3:].removeprefix(composed(self.prefix))) for record in records]
 
     def _listed(self, *arguments: str, but: Sequence[str] = ()) -> list[str]:
-        return _composed(self._git(*arguments, "-z", "--", ".", *but)).split("\0")[:-1]
-
-    def author(self) -> str | None:
-        """Return the `Name <address>` of a new commit, unless git does not know who makes it."""
-        if not self._git("var", "GIT_COMMITTER_IDENT", optional=True):
-            return None
-        return self._git("var", "GIT_AUTHOR_IDENT", optional=True).rsplit(" ", 2)[0] or None
-
-    def commit(self, paths: Sequence[str], message: str) -> None:
-        """Commit these tracked files alone. No hook runs, since it may be the catalog's code."""
-        options = ["-c", f"core.hooksPath={os.devnull}", "--literal-pathspecs"]
-        listing = "--pathspec-from-file=-", "--pathspec-file-nul"
-        arguments = [*options, "commit", "--only", "--message", message, *listing]
-        self._run(arguments, optional=False, stdin=os.fsencode("\0".join(paths)))
-
-    def changed_since(self, base: str) -> set[str] | None:
-        """Return the files that differ from where `base` branched off. None if it is unknown."""
-        start = self._git("merge-base", "--end-of-options", base, "HEAD", optional=True).strip()
-        if not start:
-            return None
-        paths = self.top._listed("diff", "--name-only", "--no-renames", start)
-        return {rebased(path, self.prefix) for path in paths} | self._untracked
+        return composed(self._git(*arguments, "-z", "--", ".", *but)).split("\0")[:-1]
 
     def _git(self, *arguments: str, optional: bool = False) -> str:
-        return os.fsdecode(self._run(arguments, optional=optional))
-
-    def _run(self, arguments: Sequence[str], *, optional: bool, stdin: bytes = b"") -> bytes:
-        quiet = "--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false"
-        _log.debug("running git %s", " ".join(arguments))
-        command, environment = ["git", *quiet, *arguments], self._environment
-        try:
-            done = subprocess.run(
-                command, cwd=self.root, env=environment, input=stdin, capture_output=True
-            )
-        except FileNotFoundError:
-            raise _unavailable("git is not installed") from None
-        if done.returncode and not optional:
-            raise _unavailable(os.fsdecode(done.stderr).strip().partition("\n")[0])
-        return b"" if done.returncode else done.stdout
-
-
-def web_address(remote: str) -> str | None:
-    """Return a remote's web address, without credentials; None if nobody could open it."""
-    try:
-        parts = urlsplit(_SCP_FORM.sub(r"ssh://\1/", remote.strip()))
-        host, port = parts.hostname or "", parts.port
-    except ValueError:
-        return None
-    path = parts.path.rstrip("/").removesuffix(".git")
-    if parts.scheme in ("http", "https") and host:
-        return f"{parts.scheme}://{host}{f':{port}' if port else ''}{path}"
-    if parts.scheme in ("ssh", "git", "git+ssh") and _REAL_HOST.fullmatch(host):
-        return f"https://{host.removeprefix('ssh.')}{path}"
-    return None
-
-
-def is_on_a_forge(address: str) -> bool:
-    """Return whether a web address is on a public forge, so that it tells of no private host."""
-    return urlsplit(address).netloc.removeprefix("www.") in _FORGES
+        return os.fsdecode(self.run(*arguments, optional=optional))
 
 
 def rebased(path: str, prefix: str) -> str:
@@ -372,11 +333,6 @@ def _affected(paths: Iterable[str]) -> set[str]:
     return {affected for path in paths for affected in (path, *parents(path), "")}
 
 
-def _composed(path: str) -> str:
-    return unicodedata.normalize("NFC", path)  # macOS may spell a name otherwise than git does.
-
-
-def _unavailable(reason: str) -> SkillchopError:
-    message = f"the catalog is in a git repository, but git cannot read it: {reason}"
-    hint = "make `git status` work here; only git knows which files are tracked or ignored"
-    return SkillchopError("unavailable", message, hint=hint, resolution="recover")
+def composed(path: str) -> str:
+    """Return a path in the one form that git keeps. macOS may spell an accent otherwise."""
+    return unicodedata.normalize("NFC", path)

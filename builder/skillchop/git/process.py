@@ -1,0 +1,54 @@
+"""Start git so that it runs no program that a repository names, and sees none of our secrets."""
+
+import logging
+import os
+import re
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from skillchop.errors import SkillchopError
+from skillchop.fs.environment import for_child_process
+
+_log = logging.getLogger(__name__)
+_ALWAYS = (
+    "--no-optional-locks",
+    *("-c", f"core.hooksPath={os.devnull}"),
+    *("-c", "core.fsmonitor=false"),
+    *("-c", "log.showSignature=false"),
+)
+_FOR_OTHERS = {"submodule.recurse": "false", "maintenance.auto": "false", "gc.auto": "0"}
+# A partial clone fetches what it lacks, with whatever command its settings name.
+_OFFLINE = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1"}
+# Set while git runs a hook, and then about the repository that the user is in.
+_OF_ANOTHER_REPOSITORY = re.compile(
+    r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|NAMESPACE|SHALLOW_FILE|.*OBJECT_DIRECTOR.*)"
+)
+
+
+def run_git(
+    folder: Path, *arguments: str, environment: Mapping[str, str] | None = None, stdin: bytes = b""
+) -> subprocess.CompletedProcess[bytes]:
+    """Run git in `folder`, by default with no way to another repository."""
+    _log.debug("running git %s", arguments[0])  # The rest may hold a credential.
+    command, environment = ["git", *_ALWAYS, *arguments], environment or isolated({})
+    try:
+        return subprocess.run(
+            command, cwd=folder, env=environment, input=stdin, capture_output=True
+        )
+    except FileNotFoundError:
+        message, hint = "git is not installed", "install git; only it can read a repository"
+        raise SkillchopError("unavailable", message, hint=hint, resolution="recover") from None
+
+
+def isolated(settings: Mapping[str, str], *, may_fetch: bool = False) -> dict[str, str]:
+    """Return the environment for somebody else's repository. `settings` outrank git's files."""
+    inherited = for_child_process().items()
+    variables = {key: value for key, value in inherited if not _OF_ANOTHER_REPOSITORY.match(key)}
+    count = variables.get("GIT_CONFIG_COUNT", "")
+    first = int(count) if count.isdecimal() else 0
+    for number, (key, value) in enumerate({**_FOR_OTHERS, **settings}.items(), first):
+        variables[f"GIT_CONFIG_KEY_{number}"] = key
+        variables[f"GIT_CONFIG_VALUE_{number}"] = value
+        variables["GIT_CONFIG_COUNT"] = str(number + 1)
+    return variables if may_fetch else variables | _OFFLINE
