@@ -1,9 +1,9 @@
 """The search index as a part of the signed site."""
 
 import json
-from dataclasses import replace
 
 import pytest
+from msgspec.structs import replace
 
 from search_cases import write_catalog
 from skillchop.api import open_catalog, search

@@ -12,7 +12,7 @@ TEMPLATES = [
     "{% macro m(a, b='<') %}{{ a }}{{ b }}{{ caller() }}{% endmacro %}"
     "{% call m(text) %}<i>{{ text.upper() }}{% endcall %}",
     "{% block b %}{% for n in range(2) %}{{ loop.cycle('<', html) }}{% endfor %}{% endblock %}"
-    "{{ self.b() }}",
+    "{{ self['b']() }}",
     "{% set kept %}{{ text }}{% endset %}{{ kept }}{{ dict(a=text, **{'b': html}) }}",
 ]
 

@@ -7,8 +7,9 @@ commit builds to the same bytes anywhere, and it grows along history whatever th
 import logging
 import os
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime
+
+from msgspec import Struct
 
 from skillchop import limits
 from skillchop.build.workspace import Workspace
@@ -27,8 +28,7 @@ _FIXED_TIME = "SOURCE_DATE_EPOCH"
 _AT_ROOT = Location(layout.SIGNED_ROOT)
 
 
-@dataclass(frozen=True)
-class RootDate:
+class RootDate(Struct, frozen=True):
     """When a root says that it was made."""
 
     issued_at: str

@@ -3,10 +3,11 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from posixpath import basename, dirname, splitext
+
+from msgspec import Struct, structs
 
 from skillchop import site
 from skillchop.build.cache import open_cache
@@ -29,8 +30,7 @@ from skillchop.trust import PublicKey
 _log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class DraftSet:
+class DraftSet(Struct, frozen=True):
     """A checkout whose only errors are those of single skills."""
 
     root: Path
@@ -141,7 +141,7 @@ def _drafts_of(
         paths = _paths_of(draft, sources, states) if errors_by_path else ()
         own = {problem for path in paths for problem in errors_by_path.get(path, ())}
         own = {problem for problem in own if _concerns(problem, draft)}
-        return replace(draft, errors=tuple(sorted({*own, *_check_purged(draft)})))
+        return structs.replace(draft, errors=tuple(sorted({*own, *_check_purged(draft)})))
 
     return list(map(with_errors, drafts))
 

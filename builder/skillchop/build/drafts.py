@@ -1,8 +1,9 @@
 """One skill's sources beside its releases, and whether anything of them waits."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+
+from msgspec import Struct
 
 from skillchop import __version__
 from skillchop.bundle.frozen import FrozenBundle, open_frozen
@@ -12,8 +13,7 @@ from skillchop.model.releases import Content, Release, label_of
 from skillchop.model.sources import Settings, Skill, SourceFile, Tool
 
 
-@dataclass(frozen=True)
-class SkillState:
+class SkillState(Struct, frozen=True):
     """One state of a skill, with the tools whose contracts its bundle holds."""
 
     skill: Skill
@@ -33,8 +33,7 @@ class SkillState:
         return {file.path for file in files if file}
 
 
-@dataclass(frozen=True)
-class Releases:
+class Releases(Struct, frozen=True, dict=True):
     """The releases of one skill, oldest first, and a way into their bundles."""
 
     all: Sequence[Release]
@@ -66,8 +65,7 @@ class Releases:
         return open_frozen(zip_file, release, self.folder_of(release)) if zip_file else None
 
 
-@dataclass(frozen=True)
-class Draft:
+class Draft(Struct, frozen=True, dict=True):
     """A listed skill as the checkout has it, which may be just as it was released."""
 
     name: str

@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct
 
 from skillchop.fs.files import is_link
 from skillchop.fs.litter import is_litter
@@ -18,14 +19,13 @@ _DISK_FOLDER = re.compile(
 )
 
 
-@dataclass
-class Inventory:
+class Inventory(Struct):
     """The paths in a folder, by kind."""
 
-    files: set[str] = field(default_factory=set)
-    irregular: set[str] = field(default_factory=set)
+    files: set[str] = set()
+    irregular: set[str] = set()
     """Links, and whatever else is neither a plain file nor a folder."""
-    litter: set[str] = field(default_factory=set)
+    litter: set[str] = set()
     """Files, and folders that were not opened."""
 
 

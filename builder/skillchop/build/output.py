@@ -11,9 +11,10 @@ import shutil
 from collections.abc import Collection, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+
+from msgspec import Struct
 
 from skillchop import limits
 from skillchop.build.inventory import INNER_WORK_FOLDER, take_inventory, take_stamps
@@ -125,12 +126,11 @@ def _state_folder(site: Path) -> Path:
     return site.with_name(f".{site.name}.skillchop")
 
 
-@dataclass
-class _Renames:
+class _Renames(Struct):
     """The paths to rename from the draft into the site. A new folder moves as a whole."""
 
-    added: list[str] = field(default_factory=list)
-    replaced: list[str] = field(default_factory=list)
+    added: list[str] = []
+    replaced: list[str] = []
 
 
 def _place(draft: Path, site: Path, old_files: Collection[str], obsolete: Collection[str]) -> None:

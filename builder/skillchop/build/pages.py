@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 
 from skillchop.build.staging import StagingDir
-from skillchop.build.writer import write_file
+from skillchop.build.writer import Writer
 from skillchop.errors import InvalidSource
 from skillchop.fs.files import digest_of
 from skillchop.fs.stamps import Stamp
@@ -39,7 +39,7 @@ def add_pages(jobs: Sequence[Job[dict[str, bytes]]], staging: StagingDir, pool: 
         listing = cache.get(key, _Listing)
         if listing is None or not staging.carry_over(listing.digests):
             attachment = f"{folder}/{key.hex()}" if folder else None
-            lacking.append((key, partial(_stage, job, staging.folder, listing, attachment)))
+            lacking.append((key, partial(_stage, job, staging.writer, listing, attachment)))
     failures, rendered = [], 0
     for place, outcome in pool.as_finished(_STAGE, [job for _, job in lacking]):
         if isinstance(outcome, InvalidSource):
@@ -58,8 +58,8 @@ def add_pages(jobs: Sequence[Job[dict[str, bytes]]], staging: StagingDir, pool: 
 
 
 def _stage(
-    job: Job[dict[str, bytes]], folder: str, listing: _Listing | None, attachment: str | None
-) -> tuple[_Listing, list[Stamp], bool]:
+    job: Job[dict[str, bytes]], writer: Writer, listing: _Listing | None, attachment: str | None
+) -> tuple[_Listing, list[Stamp | None], bool]:
     """Write a job's files. Return their listing, their stamps, and whether the job had to run."""
     files = _restore(attachment, listing) if attachment and listing else None
     is_rendered = files is None
@@ -68,7 +68,7 @@ def _stage(
         listing = _listing_of(files)
         if attachment:
             _attach(attachment, files)
-    return listing, [write_file(folder, path, data) for path, data in files.items()], is_rendered
+    return listing, list(map(writer.write_if_new, files, files.values())), is_rendered
 
 
 def _listing_of(files: Mapping[str, bytes]) -> _Listing:

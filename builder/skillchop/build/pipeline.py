@@ -2,12 +2,11 @@
 
 import logging
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from skillchop import __version__, limits, site
 from skillchop.build.bundles import add_bundles
@@ -37,8 +36,7 @@ _log = logging.getLogger(__name__)
 DEFAULT_OUT = "dist/site"
 
 
-@dataclass(frozen=True)
-class Built:
+class Built(Struct, frozen=True):
     """A finished build, with the bundle of each skill by name and the number of files."""
 
     workspace: Workspace
@@ -147,7 +145,7 @@ def _date(workspace: Workspace, signing: Signing, out: Path) -> RootDate:
     """Date the root, or raise if the clients of the site in `out` would refuse it."""
     now, history = datetime.now(UTC), workspace.history
     if signing.preview:  # It is not for deploying.
-        return replace(date_root(workspace, None, now), warnings=())
+        return structs.replace(date_root(workspace, None, now), warnings=())
     last = root_in(out)
     if not last or last.root.preview:
         return date_root(workspace, None, now)
@@ -165,7 +163,7 @@ def _date(workspace: Workspace, signing: Signing, out: Path) -> RootDate:
     problems = list(check_follows(last, identity, former_signers, now))
     if errors_in(problems):
         raise InvalidSource(*problems)
-    return replace(date, warnings=(*date.warnings, *problems))
+    return structs.replace(date, warnings=(*date.warnings, *problems))
 
 
 def _with_draft_time(root: IndexRoot, date: RootDate) -> IndexRoot:

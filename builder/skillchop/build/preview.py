@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import watchfiles
+from msgspec import Struct
 
 from skillchop.build.output import Output
 from skillchop.build.pipeline import build_from
@@ -24,8 +24,7 @@ _QUIET_MILLISECONDS = 200
 _SETTLE_MILLISECONDS = 15
 
 
-@dataclass(frozen=True)
-class Preview:
+class Preview(Struct, frozen=True):
     """The state of the preview after a build."""
 
     address: str
@@ -44,7 +43,7 @@ def serve(root: Path, port: int) -> Iterator[Preview]:
     repository = Repository.around(root)
     collect_rarely()
     with listening(out, port) as server, ExitStack() as workers:
-        pool = workers.enter_context(JobPool(root))
+        pool = workers.enter_context(JobPool(root, is_resident=True))
         preview = Preview(server.address)
         # The first turn comes from the timeout: an edit made during the first build is then seen.
         watcher = watchfiles.watch(
@@ -64,7 +63,7 @@ def serve(root: Path, port: int) -> Iterator[Preview]:
             newer = _rebuilt(root, out, preview, pool)
             if newer.failure:  # That may have ended the workers, which otherwise stay loaded.
                 workers.close()
-                pool = workers.enter_context(JobPool(root))
+                pool = workers.enter_context(JobPool(root, is_resident=True))
             if newer != preview:
                 preview = newer
                 server.status = _status_of(preview)

@@ -8,12 +8,13 @@ import socketserver
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
 from importlib.resources import files
 from pathlib import Path
 from urllib.parse import quote, unquote
+
+from msgspec import Struct, structs
 
 from skillchop.errors import SkillchopError
 from skillchop.formats import json
@@ -27,8 +28,7 @@ _HOST = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?", re.IGNORECASE)
 _TYPES = mimetypes.MimeTypes()
 
 
-@dataclass(frozen=True)
-class Status:
+class Status(Struct, frozen=True):
     """What an open page asks for, to know whether to reload or to show errors."""
 
     revision: str | None = None
@@ -82,7 +82,7 @@ class _Handler(BaseHTTPRequestHandler):
         path, status = unquote(quoted).removeprefix("/"), self.server.status
         name = f"{path}index.html" if f"/{path}".endswith("/") else path
         if path == f"{_RESERVED}status.json":
-            self._answer(HTTPStatus.OK, path, json.encode(asdict(status)), status)
+            self._answer(HTTPStatus.OK, path, json.encode(structs.asdict(status)), status)
         elif path in (f"{_RESERVED}reload.js", f"{_RESERVED}problems.css"):
             data = (_ASSETS / path.removeprefix(_RESERVED)).read_bytes()
             self._answer(HTTPStatus.OK, path, data, status)

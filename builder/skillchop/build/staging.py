@@ -1,13 +1,12 @@
 """The next site, as the files that the last one lacks or has otherwise."""
 
-import os
 import threading
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from skillchop.build.last_site import LastSite
-from skillchop.build.writer import write_file
+from skillchop.build.writer import Writer
 from skillchop.errors import SkillchopError
 from skillchop.fs.files import digest_of
 from skillchop.fs.stamps import Stamp
@@ -18,7 +17,7 @@ class StagingDir:
     """Counts every file of the next site, and holds those that are new. It is thread-safe."""
 
     def __init__(self, folder: Path, last: LastSite) -> None:
-        self.folder, self._last = str(folder), last
+        self.writer, self._last = Writer(str(folder), last.folder), last
         self._lock = threading.Lock()
         self.digests: dict[str, str] = {}
         """Every file of the next site, whether it is staged or already in place."""
@@ -32,15 +31,14 @@ class StagingDir:
             self._add(path, data, digests[path])
         return digests
 
-    def adopt(self, digests: Mapping[str, str], stamps: Iterable[Stamp]) -> None:
-        """Add files that a worker has written into the folder."""
+    def adopt(self, digests: Mapping[str, str], stamps: Iterable[Stamp | None]) -> None:
+        """Add files that a worker has staged. One without a stamp was in the last site."""
         for (path, digest), stamp in zip(digests.items(), stamps, strict=True):
-            self._record(path, digest, stamp[0])
-            if self._last.has(path, digest):  # It keeps its time, so that no deploy sends it again.
-                with suppress(FileNotFoundError):
-                    os.unlink(f"{self.folder}/{path}")
-            else:
+            if stamp:
+                self._record(path, digest, stamp[0])
                 self._last.will_have(path, digest, stamp)
+            elif not self.carry_over({path: digest}):
+                raise self._changed(path)
 
     def carry_over(self, digests: Mapping[str, str]) -> bool:
         """Keep files of the last site if all still have these digests, or return False."""
@@ -58,16 +56,19 @@ class StagingDir:
 
     def read(self, path: str) -> bytes:
         """Return a file that has been added, whether it is staged or already in place."""
-        for folder in (self.folder, self._last.folder):
+        for folder in (self.writer.folder, self.writer.site):
             with suppress(FileNotFoundError):
                 if digest_of(data := Path(folder, path).read_bytes()) == self.digests[path]:
                     return data
-        message = f"{self._last.folder}/{path} changed during the build"
-        raise SkillchopError("revision_conflict", message, hint="build again")
+        raise self._changed(path)
+
+    def _changed(self, path: str) -> SkillchopError:
+        message = f"{self.writer.site}/{path} changed during the build"
+        return SkillchopError("revision_conflict", message, hint="build again")
 
     def _add(self, path: str, data: bytes, digest: str) -> None:
         if self._record(path, digest, len(data)) and not self._last.has(path, digest):
-            self._last.will_have(path, digest, write_file(self.folder, path, data))
+            self._last.will_have(path, digest, self.writer.write(path, data))
 
     def _record(self, path: str, digest: str, size: int) -> bool:
         """Count a file as part of the site. Return False if it was already."""

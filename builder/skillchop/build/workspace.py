@@ -2,13 +2,13 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
 
 import msgspec
-from msgspec import structs
+from msgspec import Struct, structs
 
 from skillchop import __version__
 from skillchop.build.draft_set import DraftSet, read_drafts
@@ -43,8 +43,7 @@ class View(Enum):
     """The same, for a command that publishes nothing."""
 
 
-@dataclass(frozen=True)
-class Workspace:
+class Workspace(Struct, frozen=True, dict=True):
     """A catalog that is ready to be built."""
 
     root: Path
@@ -153,7 +152,7 @@ def _as_released(draft: Draft) -> SkillState | None:
         return None
     if releases.folder_of(releases.shown) != state.skill.folder:
         return None
-    return replace(state, skill=as_released(state.skill, releases.shown_bundle))
+    return structs.replace(state, skill=as_released(state.skill, releases.shown_bundle))
 
 
 def _awaits_successor(releases: Releases, withheld: Iterable[Draft]) -> bool:

@@ -5,7 +5,8 @@ import stat
 import struct
 import zipfile
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skillchop import limits
 from skillchop.diagnostics import Location, error
@@ -17,8 +18,7 @@ _HEADER = struct.Struct("<4s4xH4xLLLHH")  # mark, method, CRC, both sizes, name 
 _DIRECTORY_ENTRY_BYTES = 46 + limits.PATH_BYTES
 
 
-@dataclass(frozen=True)
-class Archive:
+class Archive(Struct, frozen=True):
     """The files of a zip by name, and which of them are executable."""
 
     files: Mapping[str, bytes]

@@ -5,8 +5,9 @@ digest of the zip and of each of the skill's files.
 """
 
 import zipfile
-from dataclasses import dataclass
 from posixpath import join
+
+from msgspec import Struct
 
 from skillchop.bundle import archive, layout
 from skillchop.bundle.provenance import Provenance
@@ -16,8 +17,7 @@ from skillchop.model.sources import Cleanup, SourceFile
 from skillchop.trust import envelope
 
 
-@dataclass(frozen=True)
-class FrozenBundle:
+class FrozenBundle(Struct, frozen=True):
     """What a released zip holds. Paths are those that the skill had when it was released."""
 
     files: tuple[SourceFile, ...]

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from functools import cache
 from posixpath import basename
 from typing import TYPE_CHECKING
 from urllib.parse import quote
+
+from msgspec import Struct
 
 from skillchop import hosts
 from skillchop.bundle.layout import INSTRUCTIONS
@@ -20,8 +21,7 @@ if TYPE_CHECKING:
     import jinja2
 
 
-@dataclass(frozen=True)
-class Guide:
+class Guide(Struct, frozen=True):
     """What the instructions say of a skill, beyond its powers and provenance."""
 
     compatibility: str | None

@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skillchop.bundle import archive, layout, manifest
 from skillchop.bundle.instructions import Guide, instructions
@@ -19,8 +20,7 @@ from skillchop.trust import PublicKey, SigningKey, checksums, envelope
 _log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class BundleSpec:
+class BundleSpec(Struct, frozen=True):
     """All that goes into one bundle."""
 
     files: tuple[SourceFile, ...]

@@ -5,10 +5,8 @@ It holds no time, user or machine, so an unrelated commit leaves a bundle as it 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import msgspec
-from msgspec import structs
+from msgspec import Struct, structs
 
 from skillchop.bundle.layout import CHECKSUMS
 from skillchop.errors import SkillchopError
@@ -23,8 +21,7 @@ _BUILD_TYPE = f"{_BUILD_TYPE_PREFIX}1"  # This is the version of the bundle form
 _UPSTREAM = "org.skillchop/upstream"
 
 
-@dataclass(frozen=True)
-class Provenance:
+class Provenance(Struct, frozen=True):
     """Which skill a bundle holds, and where and by what it was built."""
 
     provider_id: str

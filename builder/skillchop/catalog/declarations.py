@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cache, reduce
 from operator import getitem
 from typing import Any, Self
+
+from msgspec import Struct, structs
 
 from skillchop import limits
 from skillchop.catalog.files.checkout import refuse_larger
@@ -110,8 +111,7 @@ def with_types(parsed: Yaml, keys: Keys, written: Any) -> Any:
     return typed if is_exact else written
 
 
-@dataclass(frozen=True)
-class Declaration:
+class Declaration(Struct, frozen=True):
     """One mapping of a YAML file, which may be the whole file."""
 
     parsed: Yaml
@@ -141,7 +141,7 @@ class Declaration:
         """Return the mappings in the list under `key`, valid or not."""
         items = self.written.get(key)
         return [
-            replace(self, keys=(*self.keys, key, index), written=item)
+            structs.replace(self, keys=(*self.keys, key, index), written=item)
             for index, item in enumerate(items if isinstance(items, list) else ())
             if isinstance(item, dict)
         ]

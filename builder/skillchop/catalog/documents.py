@@ -3,11 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from posixpath import basename, dirname, join, splitext
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from skillchop import limits
 from skillchop.catalog.declarations import language_tag
@@ -27,8 +26,7 @@ _IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".svg")
 _SUFFIX = re.compile(r"(?i)(.+?)[._]([a-z]{2,3}(?:[-_](?:[a-z]{2}|han[st]))?)\.md")
 
 
-@dataclass(frozen=True)
-class Translations:
+class Translations(Struct, frozen=True):
     """A document's file and those of its translations, by language."""
 
     original: SourceFile

@@ -2,11 +2,10 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from skillchop import limits
 from skillchop.catalog.collections.read import read_collections, with_collections
@@ -41,8 +40,7 @@ _log = logging.getLogger(__name__)
 _OWN_FOLDERS = ("catalog", "methods")
 
 
-@dataclass(frozen=True)
-class Sources:
+class Sources(Struct, frozen=True):
     """A checkout as it was read, errors and all."""
 
     checkout: Checkout

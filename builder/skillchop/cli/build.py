@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from skillchop.build import WARM_UPS
 from skillchop.cli.command import Command, Outcome, UserPath, action, job_pool, root_option
 from skillchop.cli.key import next_steps
 from skillchop.cli.output.grouping import grouping_data, grouping_lines
@@ -124,7 +125,7 @@ def validate(terminal: Terminal, root: Path, strict: bool, every_warning: bool) 
 def build(terminal: Terminal, root: Path, out: Path | None, preview: bool) -> Outcome:
     """Make the signed site: pages, JSON index and bundles."""
     with job_pool(terminal, root) as pool:
-        pool.warm_up("skillchop.build.warm_up:load")
+        pool.warm_up(*WARM_UPS)
         from skillchop.build.pipeline import build
 
         built = build(root, out, pool, preview=preview)

@@ -1,7 +1,8 @@
 """Split a Markdown file into its YAML header and its body."""
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skillchop.formats import yaml
 
@@ -11,8 +12,7 @@ _HEADER = re.compile(r"---[ \t]*\n(.*?)^---[ \t]*(?:\n|\Z)", re.DOTALL | re.MULT
 _NOT_YAML = re.compile(r"(?=\s*\S)(?:[ \t]*(?:#.*)?\n)*+(?![\w\"'-]+:\s)")
 
 
-@dataclass(frozen=True)
-class Parts:
+class Parts(Struct, frozen=True):
     """A Markdown file's header, if it has one, and its body."""
 
     header: str | None

@@ -5,6 +5,8 @@ import math
 import re
 from typing import Any
 
+import msgspec
+
 from skillchop import formats, limits
 from skillchop.diagnostics import Location
 from skillchop.errors import InvalidSource
@@ -24,8 +26,9 @@ _SLIPS = (
 def encode(value: object, *, readable: bool = False) -> bytes:
     """Return UTF-8 JSON, keys in the order given. `readable` is for files that people review."""
     if readable:
-        return f"{json.dumps(value, ensure_ascii=False, indent=2, default=_plain)}\n".encode()
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=_plain).encode()
+        text = json.dumps(value, ensure_ascii=False, indent=2, default=msgspec.to_builtins)
+        return f"{text}\n".encode()
+    return msgspec.json.encode(value)
 
 
 def canonical(value: object) -> bytes:
@@ -86,12 +89,6 @@ def _fix_for(invalid: json.JSONDecodeError) -> str | None:
     if re.match(r"[^,]?,\s*[]}]", before.rstrip()[-1:] + rest):
         return "remove the comma after the last item"
     return next((fix for slip, fix in _SLIPS if re.match(slip, rest)), None)
-
-
-def _plain(value: object) -> Any:
-    import msgspec  # Only typed values need it, and whoever has one has imported it.
-
-    return msgspec.to_builtins(value)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 
 _NOT_PROSE = re.compile(r"(?sm)^\|[^\n]*|```.*?```|`[^`\n]*`|https?://[!-~]+")
-_HAN = re.compile(r"[\u3400-\u9fff]")
-_KANA_OR_HANGUL = re.compile(r"[\u3041-\u30fa\uac00-\ud7af]")
+# Such wide ranges are slow to compile, so that waits for their first use.
+_HAN = r"[\u3400-\u9fff]"
+_KANA_OR_HANGUL = r"[\u3041-\u30fa\uac00-\ud7af]"
 _LATIN_WORD = re.compile(r"[A-Za-z][\w.'-]*", re.ASCII)
 _WRITTEN_WITH_HAN = ("zh", "ja")
 _SAMPLE_LENGTH = 8000
@@ -21,11 +22,11 @@ def language_of(text: str, languages: Sequence[str]) -> str:
     """
     default = languages[0]
     sample = text[:_SAMPLE_LENGTH]
-    if not _uses_han(default) and (sample.isascii() or not _HAN.search(sample)):
+    if not _uses_han(default) and (sample.isascii() or not re.search(_HAN, sample)):
         return default
     prose = _NOT_PROSE.sub(" ", sample)
-    characters, words = len(_HAN.findall(prose)), len(_LATIN_WORD.findall(prose))
-    if len(_KANA_OR_HANGUL.findall(prose)) * 4 > characters:
+    characters, words = len(re.findall(_HAN, prose)), len(_LATIN_WORD.findall(prose))
+    if len(re.findall(_KANA_OR_HANGUL, prose)) * 4 > characters:
         return default
     if characters and (characters >= words or words < _WORDS_OF_A_SENTENCE):
         return next(filter(_uses_han, languages), "zh")

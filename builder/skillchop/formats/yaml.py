@@ -5,10 +5,10 @@ import math
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import yaml
+from msgspec import Struct
 
 from skillchop import limits
 from skillchop.diagnostics import Diagnostic, Location, error
@@ -25,8 +25,7 @@ _ODD_SPACE = re.compile(r" *(?:-|[\w-]+:)?[\t\u00a0\u3000]")
 _UNQUOTED_COLON = re.compile(r"""( *(?:- +)?[\w-]+): +([^\s"'\[{|>].*:(?: .*)?)""")
 
 
-@dataclass(frozen=True)
-class Yaml:
+class Yaml(Struct, frozen=True):
     """A parsed YAML document, with the line of each value."""
 
     path: str

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from skillchop import AXI_VERSION
@@ -38,8 +38,7 @@ _CONFORMANCE = {
 }
 
 
-@dataclass(frozen=True)
-class Index:
+class Index(Struct, frozen=True):
     """The files of an index by their address, and the root that leads to them."""
 
     files: dict[str, bytes]

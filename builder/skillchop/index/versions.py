@@ -1,8 +1,10 @@
 """A skill's versions: as its record lists them, and as a client chooses among them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
+
+from msgspec import Struct
 
 from skillchop.errors import SkillchopError
 from skillchop.model import NOT_DECLARED, JsonObject
@@ -20,8 +22,7 @@ from skillchop.model.releases import (
 NO_CONTENT = Content("", {}, ())
 
 
-@dataclass(frozen=True)
-class Version:
+class Version(Struct, frozen=True):
     """One version of a skill, released or not."""
 
     name: str

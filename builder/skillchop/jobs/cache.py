@@ -1,7 +1,7 @@
 """Keep the results of jobs on disk, by a key made from their inputs.
 
 The cache's folder is not trusted, since CI may restore one that a pull request wrote. Each file
-starts with an HMAC of all the rest, which is checked first. The rest is MessagePack, and is only
+ends with an HMAC of all the rest, which is checked first. The rest is MessagePack, and is only
 ever decoded as the type that the caller names.
 """
 
@@ -10,7 +10,8 @@ import hmac
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from importlib import import_module
@@ -29,6 +30,8 @@ _FORMAT = "skillchop cache, version 3"
 _OUR_PACKAGES = ("skillchop", "skillchop.site_templates")
 _TAG_BYTES = _KEY_BYTES = hashlib.sha256().digest_size
 _LENGTH_BYTES = 8
+_PIECES_AT_ONCE = 256
+_Encoded = bytes | memoryview
 # What MessagePack cannot hold: a file name that is not UTF-8, or an integer of over 64 bits.
 _UNENCODABLE = (UnicodeEncodeError, OverflowError)
 
@@ -61,16 +64,19 @@ class DiskCache(Cache):
     Neither keys nor results say where the checkout is, so they also serve a clone elsewhere.
     """
 
-    def __init__(self, file: Path, root: Path, secret: bytes) -> None:
-        self._file = file
+    def __init__(self, file: Path, root: Path, secret: bytes, *, is_resident: bool) -> None:
+        """One that `is_resident` serves build after build, and keeps its results decoded."""
+        self._file, self._is_resident = file, is_resident
         self._root, self._secret = os.path.join(root, ""), secret
         self._encode = msgspec.msgpack.Encoder(enc_hook=self._as_builtin).encode
         self._decoders: Callable[[Any], Any] = cache(
             partial(msgspec.msgpack.Decoder, dec_hook=self._as_local_path)
         )
         self._stored = self._read()
-        self._used: dict[bytes, bytes | memoryview] = {}
+        self._used: dict[bytes, _Encoded] = {}
+        self._decoded: dict[bytes, Any] = {}
         self._has_news = False
+        self._writing: threading.Thread | None = None
 
     def key_of(self, inputs: object) -> bytes:
         """Return a hash of all the values in `inputs`."""
@@ -83,59 +89,82 @@ class DiskCache(Cache):
         """Decode the result under `key` as a `kind`."""
         if key not in self._stored:
             return None
-        try:
-            result: T = self._decoders(kind).decode(self._stored[key])
-        except msgspec.ValidationError as invalid:
-            _log.debug("a result in %s is not of its type: %s", self._file, invalid)
-            return None
-        self._used[key] = self._stored[key]
+        result: T | None = self._decoded.get(key)
+        if result is None:
+            try:
+                result = self._decoders(kind).decode(self._stored[key])
+            except msgspec.ValidationError as invalid:
+                _log.debug("a result in %s is not of its type: %s", self._file, invalid)
+                return None
+        self._use(key, self._stored[key], result)
         return result
 
     def store(self, key: bytes, result: object) -> None:
         """Encode a result."""
         with suppress(*_UNENCODABLE):
-            self._used[key] = self._encode(result)
+            self._use(key, self._encode(result), result)
             self._has_news = True
 
     def save(self) -> None:
-        """Write the file anew, unless it would be the same."""
-        if not self._has_news and len(self._used) == len(self._stored):
-            return
-        parts = []
-        for key, data in self._used.items():
-            parts += [key + len(data).to_bytes(_LENGTH_BYTES), data]
-        with suppress(OSError):
-            self._file.unlink(missing_ok=True)  # If it is a link, we must not write through it.
-            with open(self._file, "xb", buffering=2**20) as stream:
-                stream.writelines([self._tag(parts), *parts])
+        """Start to write the file anew, unless it would be the same."""
+        if self._has_news or len(self._used) != len(self._stored):
+            self.wait()
+            self._writing = threading.Thread(target=self._write, args=[self._used])
+            self._writing.start()
+        self._stored = self._used if self._is_resident else {}
+        self._decoded = {key: self._decoded[key] for key in self._stored}
+        self._used, self._has_news = {}, False
+
+    def wait(self) -> None:
+        """Return once the file is written."""
+        if self._writing:
+            self._writing.join()
 
     def attachments(self) -> Path | None:
         """Return the folder beside the file, unless it cannot be used."""
         return _real_folder(self._file.with_suffix(".attachments"))
 
-    def _read(self) -> dict[bytes, memoryview]:
+    def _use(self, key: bytes, data: _Encoded, result: object) -> None:
+        self._used[key] = data
+        if self._is_resident:
+            self._decoded[key] = result
+
+    def _write(self, results: dict[bytes, _Encoded]) -> None:
+        """Few and large pieces, since this thread must wait for the interpreter after each."""
+        pieces: list[_Encoded] = []
+        for key, data in results.items():
+            pieces += [key + len(data).to_bytes(_LENGTH_BYTES), data]
+        tag = self._new_tag()
+        with suppress(OSError):
+            self._file.unlink(missing_ok=True)  # If it is a link, we must not write through it.
+            with open(self._file, "xb") as stream:
+                for start in range(0, len(pieces), _PIECES_AT_ONCE):
+                    tag.update(joined := b"".join(pieces[start : start + _PIECES_AT_ONCE]))
+                    stream.write(joined)
+                stream.write(tag.digest())
+
+    def _read(self) -> dict[bytes, _Encoded]:
         try:
             if self._file.is_symlink() or not self._file.is_file():
                 return {}
             content = memoryview(self._file.read_bytes())
         except (OSError, MemoryError):
             return {}
-        tag, rest = content[:_TAG_BYTES], content[_TAG_BYTES:]
-        if not hmac.compare_digest(tag, self._tag([rest])):
+        rest, tag = content[:-_TAG_BYTES], self._new_tag()
+        tag.update(rest)
+        if not hmac.compare_digest(content[-_TAG_BYTES:], tag.digest()):
             _log.debug("%s is damaged, forged or from another builder", self._file)
             return {}
-        results, start = {}, _KEY_BYTES + _LENGTH_BYTES
+        results: dict[bytes, _Encoded] = {}
+        start = _KEY_BYTES + _LENGTH_BYTES
         while rest:
             end = start + int.from_bytes(rest[_KEY_BYTES:start])
             results[bytes(rest[:_KEY_BYTES])], rest = rest[start:end], rest[end:]
         return results
 
-    def _tag(self, parts: Iterable[bytes | memoryview]) -> bytes:
+    def _new_tag(self) -> hmac.HMAC:
         heading = f"{_FORMAT}\n{self._file.name}\n{builder_digest()}\n"
-        tag = hmac.new(self._secret, heading.encode(), "sha256")
-        for part in parts:
-            tag.update(part)
-        return tag.digest()
+        return hmac.new(self._secret, heading.encode(), "sha256")
 
     def _as_builtin(self, value: object) -> object:
         match value:

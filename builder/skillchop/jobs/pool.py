@@ -1,5 +1,7 @@
 """Run pure functions on every core, and cache their results by their inputs."""
 
+from __future__ import annotations
+
 import logging
 import os
 import threading
@@ -10,11 +12,13 @@ from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any, NamedTuple, Self, TypeVar, cast, get_type_hints
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar, cast, get_type_hints
 
 from skillchop.errors import InvalidSource
-from skillchop.jobs.cache import Cache, DiskCache, cache_folder
 from skillchop.jobs.worker import Worker
+
+if TYPE_CHECKING:
+    from skillchop.jobs.cache import Cache, DiskCache
 
 _log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -30,8 +34,9 @@ _FEW_JOBS = 8
 _BATCH_JOBS = 8
 # Two threads feed each worker, so that its next batch already waits in the pipe.
 _FEEDERS = 2
-# A stage has at most so many jobs under way, which bounds the results that wait in memory.
-_JOBS_AHEAD = 512
+# A stage has at most so many jobs under way, which bounds the results that wait in memory, and
+# lets a stage that runs beside it take turns.
+_JOBS_AHEAD = 96
 _BACKGROUND_TASKS = 3
 
 
@@ -49,10 +54,20 @@ class JobPool:
     result is read as the type that the function declares.
     """
 
-    def __init__(self, root: Path | None = None, progress: Progress | None = None) -> None:
+    def __init__(
+        self,
+        root: Path | None = None,
+        progress: Progress | None = None,
+        *,
+        is_resident: bool = False,
+    ) -> None:
+        """A pool that `is_resident` serves build after build, and keeps its cache in memory."""
+        self._is_resident = is_resident
+        self._caches: dict[Path, DiskCache] = {}
         self._root = root and root.resolve()
         self._cache_folder: Path | None = None
         self._secret = b""
+        self._warm_ups: Sequence[str] = ()
         self._progress = progress
         self._first_failure: BaseException | None = None
         self._workers = [Worker() for _ in range(min(os.cpu_count() or 1, _MAX_WORKERS))]
@@ -68,22 +83,25 @@ class JobPool:
         self.stop()
         self._background.shutdown()
         self._tasks.put(None)
+        for stored in self._caches.values():
+            stored.wait()
 
     def stop(self) -> None:
         """End the workers for good. Whatever waits for one of them then raises."""
         for worker in self._workers:
             worker.stop()
 
-    def warm_up(self, function: str) -> None:
-        """Have the first worker call `module:function` now, while this process is busy."""
-        self._workers[0].start(function)
+    def warm_up(self, *names: str) -> None:
+        """Start the first worker now. Any worker loads these `names` while it has no job."""
+        self._warm_ups = names
+        self._workers[0].start(*names)
 
-    def expect(self, stage: str, count: int, module: str) -> None:
-        """Have all workers import `module` now, if a stage will have many jobs and no cache."""
+    def expect(self, stage: str, count: int) -> None:
+        """Start all workers now, if a stage will have many jobs and no cache."""
         is_cached = self._cache_folder and (self._cache_folder / stage).exists()
         if count > _FEW_JOBS and not is_cached:
             for worker in self._workers:
-                worker.start(module)
+                worker.start(*self._warm_ups)
 
     def begin(self, job: Job[T]) -> Future[T]:
         """Start one job, with no cache."""
@@ -106,14 +124,26 @@ class JobPool:
 
         Without a secret there is no cache. No worker is given the secret.
         """
+        from skillchop.jobs.cache import cache_folder  # By now a worker is starting.
+
         self._cache_folder = cache_folder(name, secret) if secret else None
         self._secret = secret or b""
 
     def cache_of(self, stage: str) -> Cache:
         """Return the cache of one stage. Without a checkout and a secret, it keeps nothing."""
+        from skillchop.jobs.cache import Cache, DiskCache
+
         if not (self._root and self._cache_folder):
             return Cache()
-        return DiskCache(self._cache_folder / stage, self._root, self._secret)
+        file = self._cache_folder / stage
+        if earlier := self._caches.get(file):
+            if self._is_resident:
+                return earlier
+            earlier.wait()
+        self._caches[file] = DiskCache(
+            file, self._root, self._secret, is_resident=self._is_resident
+        )
+        return self._caches[file]
 
     def run(
         self, stage: str, jobs: Sequence[Job[T]], *, use_cache: bool = True, quiet: bool = False
@@ -128,11 +158,12 @@ class JobPool:
 
         A job that reads files by their path alone is not pure, and needs `use_cache=False`.
         """
-        stored = self.cache_of(stage) if use_cache else Cache()
+        if not use_cache:
+            by_place = dict(self.as_finished(stage, jobs, quiet=quiet))
+            return [by_place[place] for place in range(len(jobs))]
+        stored = self.cache_of(stage)
         keys = list(map(stored.key_of, jobs))
-        outcomes: list[Any] = [None] * len(jobs)
-        if use_cache:
-            outcomes = list(map(stored.get, keys, map(_result_type, jobs)))
+        outcomes: list[Any] = list(map(stored.get, keys, map(_result_type, jobs)))
         misses = [number for number, outcome in enumerate(outcomes) if outcome is None]
         for place, outcome in self.as_finished(stage, [jobs[n] for n in misses], quiet=quiet):
             outcomes[misses[place]] = outcome

@@ -9,6 +9,7 @@ import gc
 import os
 import pickle
 import pkgutil
+import select
 import signal
 import subprocess
 import sys
@@ -51,7 +52,10 @@ class Worker:
         self._sending, self._receiving = threading.Lock(), threading.Lock()
 
     def start(self, *warm_ups: str) -> subprocess.Popen[bytes]:
-        """Return the process. A new one first loads each of `warm_ups`, and calls a function."""
+        """Return the process.
+
+        While it has no job, a new one imports each `module` and calls each `module:function`.
+        """
         if self._stopped:
             raise WorkerLost
         if process := self._process:
@@ -167,12 +171,14 @@ def serve() -> None:
         signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGALRM])
     _widen(sys.stdin.buffer, _to_parent)
     collect_rarely()
-    for name in sys.argv[1:]:
-        if callable(warm_up := pkgutil.resolve_name(name)):
-            warm_up()
     with suppress(EOFError, OSError, pickle.UnpicklingError):
+        for name in sys.argv[1:]:
+            while _has_request():
+                _answer(_to_parent)
+            if callable(warm_up := pkgutil.resolve_name(name)):
+                warm_up()
         while True:
-            _send(_to_parent, _reply_to(pickle.load(sys.stdin.buffer)))
+            _answer(_to_parent)
     os._exit(0)  # A normal exit would try to flush to the parent that is gone.
 
 
@@ -205,6 +211,15 @@ def _attempt(job: Callable[[], T]) -> T | InvalidSource:
         return job()
     except InvalidSource as invalid:
         return invalid
+
+
+def _has_request() -> bool:
+    """Windows cannot say this of a pipe, so there a job waits for all the warm-ups."""
+    return sys.platform != "win32" and bool(select.select([sys.stdin], [], [], 0)[0])
+
+
+def _answer(to_parent: IO[bytes]) -> None:
+    _send(to_parent, _reply_to(pickle.load(sys.stdin.buffer)))
 
 
 def _reply_to(job: Callable[[], object]) -> tuple[str, object]:

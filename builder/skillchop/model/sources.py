@@ -31,7 +31,8 @@ class Cleanup(StrEnum):
         """Return the bytes to publish for the bytes on disk."""
         if self is Cleanup.NONE:
             return data
-        data = data.replace(b"\r\n", b"\n")
+        if b"\r" in data:  # One byte is found many times faster than two.
+            data = data.replace(b"\r\n", b"\n")
         if self is Cleanup.CRLF:
             return data.replace(b"\n", b"\r\n")
         if self is Cleanup.LINE_ENDS:

@@ -8,7 +8,6 @@ import logging
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import accumulate, chain, filterfalse, groupby
 from operator import itemgetter
@@ -16,6 +15,7 @@ from typing import Any
 
 import msgspec
 import Stemmer
+from msgspec import Struct
 
 from skillchop.fs.files import digest_of
 from skillchop.model import layout
@@ -39,8 +39,7 @@ _STEMMER = Stemmer.Stemmer("english", 0)
 _TERMS: Memo[bytes, list[str]] = Memo(lambda spelling: _STEMMER.stemWords(WORDS[spelling]))
 
 
-@dataclass(frozen=True)
-class BuiltIndex:
+class BuiltIndex(Struct, frozen=True):
     """The files of a search index by their address, and the link to its head."""
 
     files: dict[str, bytes]

@@ -59,7 +59,7 @@ def _start_before(place: int, line: str) -> int:
 
 def _matches(line: str, forms: set[str]) -> Iterator[tuple[int, int]]:
     """Yield where each matched word starts and ends. Words that touch or overlap are one."""
-    for token in TOKEN.finditer(line):
+    for token in re.finditer(TOKEN, line):
         words = (word for each in tokens_of(token[0]) for word in indexed_words(each))
         if not (matched := forms.intersection(words)):
             continue

@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skillchop.model import NOT_DECLARED, Kind
 from skillchop.model.categories import topic_of
@@ -22,8 +23,7 @@ _RUNS_CODE = {PowerKind.SCRIPT, PowerKind.HOOK, PowerKind.INLINE_COMMAND, PowerK
 _SHELL_TOOL = re.compile(r"(?i)bash|shell|terminal|monitor|^\*")
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(Struct, frozen=True):
     """One listed entry, ready to be indexed."""
 
     card: Card

@@ -12,9 +12,10 @@ from skillchop import limits
 # Han, kana and Hangul: no space marks where a word ends, so characters and their pairs are words.
 _UNSPACED = "\u3041-\u30fa\u30fc\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7a3\U00020000-\U000323af"
 _LETTER_OR_DIGIT = rf"[^\W_{_UNSPACED}]"
-_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
+_UNSPACED_RUN = f"[{_UNSPACED}]+"
 _COMPOUND = rf"{_LETTER_OR_DIGIT}+(?:[-_.]{_LETTER_OR_DIGIT}+)*(?:(?:\+\+|#)(?![A-Za-z0-9]))?"
-TOKEN = re.compile(f"{_UNSPACED_RUN.pattern}|{_COMPOUND}")
+TOKEN = f"{_UNSPACED_RUN}|{_COMPOUND}"
+"""A pattern. Such wide ranges are slow to compile, so that waits for their first use."""
 _IN_NO_TOKEN = string.punctuation.encode().translate(None, b"-_.+#")
 _TO_SPACES = bytes.maketrans(_IN_NO_TOKEN, b" " * len(_IN_NO_TOKEN))
 _SEPARATOR = re.compile(r"[-_.](?!(?<=[0-9]\.)[0-9])")
@@ -60,12 +61,12 @@ def normalise(text: str) -> str:
 
 def is_unspaced(word: str) -> bool:
     """Return whether a word is in a script that is written without spaces."""
-    return not word.isascii() and bool(_UNSPACED_RUN.match(word))
+    return not word.isascii() and bool(re.match(_UNSPACED_RUN, word))
 
 
 def tokens_of(text: str) -> list[str]:
     """Return the compounds and the runs of unspaced script in `text`, in order."""
-    return TOKEN.findall(normalise(text))
+    return re.findall(TOKEN, normalise(text))
 
 
 def parts_of(token: str) -> list[str]:

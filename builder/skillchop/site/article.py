@@ -6,9 +6,10 @@ The HTML is sanitised and canonical: every `<` starts a tag, and every value is 
 import codecs
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape, unescape
+
+from msgspec import Struct, structs
 
 from skillchop.formats import decode, frontmatter
 from skillchop.fs.files import digest_of
@@ -35,8 +36,7 @@ _ON_THE_WEB = re.compile(r"(?i)https?:|mailto:|//")
 _DIAGRAM_WIDTHS = {"widest": 1400, "wider": 900, "wide": 480}
 
 
-@dataclass(frozen=True)
-class Article:
+class Article(Struct, frozen=True, dict=True):
     """One document in one language. Its links suit the page of any language."""
 
     name: str
@@ -80,7 +80,7 @@ def articles_of(
             original = f"{text.document.language}/{text.address}"
         else:
             original = _plain_text(text.document.file, assets)
-        finished[path] = replace(finished[path], newer_original=original)
+        finished[path] = structs.replace(finished[path], newer_original=original)
     return {language: finished[document.file.path] for language, document in shown.items()}
 
 

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 from posixpath import splitext
+
+from msgspec import Struct
 
 from skillchop.fs.files import digest_of
 from skillchop.model import Kind, Text, layout
@@ -16,8 +18,7 @@ _SHIPPED = files("skillchop.site_templates")
 _FOR_READERS = re.compile(r"^ *(?://.*|/\*[^*\n]*\*/|/\*\*[^*\n]*\*/)\n|^ +", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Site:
+class Site(Struct, frozen=True):
     """What a template knows of the whole catalog."""
 
     title: Text
@@ -37,8 +38,7 @@ class Site:
     marketplace_name: str | None = None
 
 
-@dataclass(frozen=True)
-class RenderContext:
+class RenderContext(Struct, frozen=True):
     """What a job needs to render any page: the site, and the maintainer's overrides."""
 
     site: Site
@@ -91,6 +91,7 @@ def render_context_of(
     return context, files | viewer_files
 
 
+@cache
 def _shipped(*names: str) -> str:
     """Join our assets, without the indents and comment lines that every visitor would fetch."""
     text = "\n".join((_SHIPPED / "assets" / name).read_text("utf-8") for name in names)

@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
+
+from msgspec import Struct
 
 from skillchop import limits
 from skillchop.model import JsonObject, Text
@@ -24,8 +25,7 @@ _LEFT_TO_THE_SCHEMA = (
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(Struct, frozen=True):
     """One property of a schema, as a row of a table."""
 
     path: str

@@ -2,7 +2,8 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skillchop.model import JsonObject, Kind, Text
 
@@ -10,8 +11,7 @@ _WIDTH, _HEIGHT, _COLUMN, _ROW = 264, 52, 312, 64
 _LETTERS = 32  # What fits in a box, with a Chinese character as two.
 
 
-@dataclass(frozen=True)
-class Box:
+class Box(Struct, frozen=True):
     """One entry in a diagram, at its top left corner."""
 
     entry: JsonObject
@@ -20,8 +20,7 @@ class Box:
     y: int
 
 
-@dataclass(frozen=True)
-class Diagram:
+class Diagram(Struct, frozen=True):
     """What a template needs to draw a method as SVG."""
 
     boxes: list[Box]

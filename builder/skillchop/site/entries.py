@@ -6,13 +6,14 @@ from skillchop.hosts.powers import by_effect
 from skillchop.index import versions
 from skillchop.model import JsonObject
 from skillchop.model.records import MethodRecord, Record, SkillRecord, ToolRecord
-from skillchop.site import addresses
+from skillchop.site import addresses, templates
 from skillchop.site.article import Article, articles_of
 from skillchop.site.context import RenderContext
 from skillchop.site.contracts import fields_of
 from skillchop.site.diagram import diagram_of
 from skillchop.site.links import PageText
 from skillchop.site.page import Page
+from skillchop.site.strings import strings_for
 from skillchop.site.viewer import PowerSources
 
 
@@ -70,6 +71,12 @@ def entry_pages(
             moved = Page(context, language, addresses.entry(kind, alias))
             files |= moved.file("moved.html", **shared)
     return files
+
+
+def warm_up() -> None:
+    """Load our own templates and strings for a skill's page, ahead of their first use."""
+    templates.compile_ours("base.html", "parts.html", "entry.html", "skill.html", "document.html")
+    strings_for("zh", ())
 
 
 def _skill_variables(record: SkillRecord, sources: PowerSources) -> dict[str, object]:

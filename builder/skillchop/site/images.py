@@ -3,8 +3,9 @@
 import base64
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from xml.parsers import expat
+
+from msgspec import Struct
 
 _RASTERS = {
     "png": rb"\x89PNG\r\n\x1a\n",
@@ -21,8 +22,7 @@ _VIEW_BOX = re.compile(rf"\s*(?:[^\s,]+[\s,]+){{2}}{_NUMBER}[\s,]+{_NUMBER}\s*")
 _DEFAULT_SIZE = 300.0, 150.0  # What CSS gives an image that states none.
 
 
-@dataclass(frozen=True)
-class Image:
+class Image(Struct, frozen=True):
     """An image as it is served. Only an SVG's size, in pixels, is known."""
 
     suffix: str

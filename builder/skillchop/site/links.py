@@ -1,10 +1,11 @@
 """Decide where each relative link in a document leads, once the document is a page."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from posixpath import normpath
 from typing import Literal
 from urllib.parse import quote
+
+from msgspec import Struct
 
 from skillchop.fs.paths import inside, parents, resolve_link
 from skillchop.model import Kind, layout
@@ -12,8 +13,7 @@ from skillchop.model.sources import Catalog, Document, Method, Skill, SourceFile
 from skillchop.site import addresses
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(Struct, frozen=True):
     """Where a link leads. With no address and no file, the link is broken."""
 
     address: str | None = None
@@ -22,8 +22,7 @@ class Target:
     in_bundle: str | None = None  # What the viewer opens, on the skill's page at `address`.
 
 
-@dataclass(frozen=True)
-class PageText:
+class PageText(Struct, frozen=True):
     """A document with its translations, and all that is needed to put it on a page."""
 
     document: Document

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from urllib.parse import quote
+
+from msgspec import Struct
 
 from skillchop.bundle.layout import TOOLS
 from skillchop.bundle.pack import contracts_of
@@ -56,8 +57,7 @@ def assets() -> tuple[str, dict[str, bytes]]:
     return f"{folder}/main.js", {f"{folder}/{name}": data for name, data in content.items()}
 
 
-@dataclass(frozen=True)
-class PowerSources:
+class PowerSources(Struct, frozen=True):
     """The files in which a page looks for the places of a skill's powers."""
 
     files: tuple[SourceFile, ...] = ()

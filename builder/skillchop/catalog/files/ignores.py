@@ -1,18 +1,20 @@
 """Apply gitignore patterns: those of `.skillignore` and `ignore`, and git's where git cannot."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
-
-from pathspec import GitIgnoreSpec
-from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+from typing import TYPE_CHECKING
 
 from skillchop.fs.paths import inside, parents
 from skillchop.git.repository import composed
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 _COMMENT_AT_THE_END = re.compile(r"\s#(?:\s.*)?$")
 _QUOTED = re.compile(r"""^(!?)(["'])(.+)\2$""")
@@ -20,24 +22,6 @@ _WINDOWS_SEPARATOR = re.compile(r"\\(?![\[\]#! ])")
 _FULL_WIDTH = str.maketrans("／＼＊．。！＃", "/\\*..!#")
 _BRACES = re.compile(r"([^{}]{0,200})\{((?=[^{}]*,)[^{}]{1,200})\}([^{}]{0,200})")
 _NEVER = "#"  # Keeps the place of a line.
-# In pathspec's regular expressions: a `*` or a `**`, with what follows it up to the next one.
-_STAR_BEFORE_ANOTHER = re.compile(r"\[\^/\]\*((?:\[\^/\]|[^/])*?)(?=\[\^/\]\*)")
-_FOLDERS_BEFORE_OTHERS = re.compile(r"\(\?:(/?\.\+)(/?)\)\?(.*?)(?=\(\?:/\.\+\)\?)")
-
-
-class _QuickPattern(GitIgnoreSpecPattern):
-    """A pattern whose stars do not backtrack, where pathspec's take exponential time.
-
-    As in `fnmatch`, each star but the last settles for the first place where its sequel matches.
-    """
-
-    @classmethod
-    def pattern_to_regex(cls, pattern: Any) -> tuple[Any, bool | None]:
-        regex, include = super().pattern_to_regex(pattern)
-        if regex:
-            regex = _STAR_BEFORE_ANOTHER.sub(r"(?>[^/]*?\1)", regex)
-            regex = _FOLDERS_BEFORE_OTHERS.sub(r"(?>(?:\1?\2)??\3(?=/))", regex)
-        return regex, include
 
 
 class GitIgnores:
@@ -69,7 +53,8 @@ class GitIgnores:
         for folder in self._root.parents:
             prefix = f"{self._root.relative_to(folder).as_posix()}/"
             lines = [line for line in _patterns_in(folder) if not _ignores_alone(line, prefix)]
-            rules.append((prefix, compiled(tuple(lines))))
+            if lines:
+                rules.append((prefix, compiled(tuple(lines))))
             if (folder / ".git").exists():
                 return rules
         return []
@@ -140,7 +125,9 @@ def rules_in(gitignore: bytes) -> GitIgnoreSpec:
 @cache
 def compiled(lines: tuple[str, ...]) -> GitIgnoreSpec:
     """Return what matches paths against these lines of gitignore patterns."""
-    return GitIgnoreSpec.from_lines(lines, _QuickPattern, backend="simple")
+    from skillchop.catalog.files.gitignore import spec_of  # Most builds leave all this to git.
+
+    return spec_of(lines)
 
 
 def _ignores_alone(line: str, path: str) -> bool:

@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
 from posixpath import basename, dirname, join
+
+from msgspec import Struct
 
 from skillchop import limits
 from skillchop.catalog.files.checkout import Checkout, refuse_larger
@@ -41,16 +42,15 @@ _WHY = {
 }
 
 
-@dataclass
-class Selection:
+class Selection(Struct):
     """What ships of one folder. Paths start at the catalog's root."""
 
     folder: str
-    paths: list[str] = field(default_factory=list)
-    left_out: list[LeftOut] = field(default_factory=list)
-    watched: list[str] = field(default_factory=list)
+    paths: list[str] = []
+    left_out: list[LeftOut] = []
+    watched: list[str] = []
     """What else decides its content than the folder's tracked files, such as a link's target."""
-    errors: list[Diagnostic] = field(default_factory=list)
+    errors: list[Diagnostic] = []
 
     def name_of(self, path: str) -> str:
         """Return a path from the folder."""

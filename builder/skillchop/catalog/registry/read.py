@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from itertools import pairwise
 from posixpath import basename, dirname, join
+
+from msgspec import Struct
 
 from skillchop.catalog.declarations import check_shape, read_yaml
 from skillchop.catalog.files.checkout import Checkout, plain_path
@@ -27,12 +28,11 @@ _YES = ("true", "yes", "y", "on", "1")
 _SAYS_INTERNAL = re.compile(rf"internal\W*:(?:#.*\n|!!bool|\W)*+(?i:{'|'.join(_YES)})\b".encode())
 
 
-@dataclass(frozen=True)
-class Registry:
+class Registry(Struct, frozen=True):
     """The skill files (paths of `SKILL.md`, spelt as on disk) that are listed or excluded."""
 
-    listed: dict[str, Location] = field(default_factory=dict)
-    excluded: set[str] = field(default_factory=set)
+    listed: dict[str, Location] = {}
+    excluded: set[str] = set()
 
 
 def is_skill_file(path: str) -> bool:

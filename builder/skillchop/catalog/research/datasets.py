@@ -1,8 +1,9 @@
 """Read each skill's `datasets.yaml`, and the fallback records in `catalog/datasets/`."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from posixpath import dirname, normpath
+
+from msgspec import Struct
 
 from skillchop.catalog import declarations
 from skillchop.catalog.declarations import Declaration, check_near_misses, read_declaration, text_of
@@ -20,8 +21,7 @@ _OWN_KEYS = ("schema_version", *_IDENTITY_KEYS, *_SHARED_KEYS)
 _FILE_KEYS = ("schema_version", "skill_id", "skill_path", "datasets", *_SHARED_KEYS)
 
 
-@dataclass(frozen=True)
-class DatasetSet:
+class DatasetSet(Struct, frozen=True):
     """The catalog's datasets, and what their files tell about skills."""
 
     datasets: tuple[Dataset, ...]

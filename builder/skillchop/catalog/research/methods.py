@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import date
+
+from msgspec import Struct
 
 from skillchop.catalog import declarations
 from skillchop.catalog.declarations import (
@@ -37,8 +38,7 @@ _PATH_REFERENCE = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class IndexedMethod:
+class IndexedMethod(Struct, frozen=True):
     """A method in the index, with the skill files of the skills that it maps."""
 
     declaration: Declaration

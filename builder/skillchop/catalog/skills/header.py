@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from skillchop import limits
 from skillchop.catalog.documents import check_size
@@ -19,8 +20,7 @@ _SPEC_KEYS = ("name", "description", "license", "compatibility", "metadata")
 _OWN_KEYS = (*_SPEC_KEYS, "description_zh", "version")
 
 
-@dataclass(frozen=True)
-class Header:
+class Header(Struct, frozen=True):
     """The parsed frontmatter of a skill file, with the body that follows it."""
 
     parsed: Yaml

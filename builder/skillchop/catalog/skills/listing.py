@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from posixpath import basename, dirname
+
+from msgspec import Struct
 
 from skillchop.catalog.files.checkout import Checkout
 from skillchop.catalog.files.selection import Selector
@@ -16,8 +17,7 @@ from skillchop.errors import Findings, InvalidSource
 from skillchop.model.sources import LeftOut
 
 
-@dataclass(frozen=True)
-class FileListing:
+class FileListing(Struct, frozen=True):
     """What a skill would ship, with each file's size on disk, and what it would not."""
 
     name: str

@@ -29,7 +29,7 @@ def read_skills(
     """Read the skills, and return them by skill file."""
     checkout = selector.checkout
     findings = {path: Findings() for path in skill_files}
-    pool.expect("skills", len(findings), read_skill.__module__)
+    pool.expect("skills", len(findings))
     jobs, selections = {}, {}
     for path, own_findings in findings.items():
         with own_findings.caught():

@@ -1,9 +1,10 @@
 """Read `catalog/tools/*.yaml`, and find the files that each declaration names."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from posixpath import basename, splitext
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from skillchop.catalog.declarations import Declaration, read_declaration
 from skillchop.catalog.documents import document_path
@@ -27,8 +28,7 @@ _PYTHON_SUFFIXES = ("py", "pyw", "pyz")
 _SUFFIXES = {"python_script": _PYTHON_SUFFIXES, "cli": _PYTHON_SUFFIXES, "r_script": ("r",)}
 
 
-@dataclass(frozen=True)
-class ToolFile:
+class ToolFile(Struct, frozen=True):
     """A tool's declaration, with the paths that it names. A path is None if it is not valid."""
 
     file: SourceFile

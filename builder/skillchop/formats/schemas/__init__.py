@@ -1,16 +1,20 @@
 """Our JSON Schemas, which are shipped and published, and validation against them."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import jsonschema_rs
 import msgspec
+from msgspec import Struct
 
 from skillchop.diagnostics import suggestion
 from skillchop.formats import json
+
+if TYPE_CHECKING:
+    import jsonschema_rs
 
 T = TypeVar("T")
 _SUFFIX = ".schema.json"
@@ -27,8 +31,7 @@ _TYPES = {
 }
 
 
-@dataclass(frozen=True)
-class Violation:
+class Violation(Struct, frozen=True):
     """One way in which a value breaks a schema."""
 
     keys: tuple[str | int, ...]
@@ -74,6 +77,8 @@ def _schema(name: str) -> Any:
 
 @cache
 def _validator(name: str) -> jsonschema_rs.Validator:
+    import jsonschema_rs  # A worker that reads skills needs none.
+
     return jsonschema_rs.validator_for(
         _schema(name),
         base_uri=_BASE + name + _SUFFIX,
