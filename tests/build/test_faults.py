@@ -9,6 +9,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -57,6 +58,8 @@ def test_a_server_finds_a_whole_site_at_every_step(sources, two_builds, monkeypa
     def watched(change):
         def run(*arguments, **options):
             change(*arguments, **options)
+            if threading.current_thread() is not threading.main_thread():
+                return  # It is the cache that is being written.
             assert_serves_one_of(sources.site, two_builds)
             steps.append(shutil.copytree(sources.site.parent, tmp_path / f"step{len(steps)}"))
 
