@@ -60,12 +60,13 @@ class SourceFile(Struct, frozen=True):
 
     def read(self) -> bytes:
         """Return the bytes that were validated, and no others."""
-        with open(self.origin, "rb") as stream:
-            if self.offset is None:
-                data = self.cleanup.apply(stream.read())
-            else:
-                stream.seek(self.offset)
-                data = stream.read(self.size)
+        if self.offset is None:
+            with open(self.origin, "rb", buffering=0) as whole:
+                data = self.cleanup.apply(whole.read())
+        else:
+            with open(self.origin, "rb") as archive:
+                archive.seek(self.offset)
+                data = archive.read(self.size)
         if digest_of(data) != self.digest:
             at, message = Location(self.path), "the file changed while it was being read"
             hint = "run the command again"

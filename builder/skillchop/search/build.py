@@ -124,12 +124,14 @@ def _count(
     lengths = []
     for number, (card, files) in enumerate(block):
         texts = (body_of(file if isinstance(file, bytes) else file.read()) for file in files)
-        fields = [spellings_in("\n".join(field)) for field in (card.names, card.summaries, texts)]
+        fields = [
+            Counter(spellings_in("\n".join(field))) for field in (card.names, card.summaries, texts)
+        ]
         spellings.update(*fields)
-        counts = [Counter(chain.from_iterable(map(_TERMS.__getitem__, each))) for each in fields]
+        counts = list(map(_term_counts, fields))
         for term, weight in _weights(card, *counts).items():
             postings[term] += (number, weight)
-        lengths.append((counts[1].total(), counts[2].total()))
+        lengths.append((sum(counts[1].values()), sum(counts[2].values())))
 
     shares: defaultdict[str, _Share] = defaultdict(_Share)
     section_of = _section_of if has_sections else lambda letter: ""
@@ -145,8 +147,16 @@ def _count(
     return {section: encode(share) for section, share in shares.items()}, lengths
 
 
+def _term_counts(spellings: Counter[bytes]) -> dict[str, int]:
+    counts: dict[str, int] = {}
+    for spelling, count in spellings.items():
+        for term in _TERMS[spelling]:
+            counts[term] = counts.get(term, 0) + count
+    return counts
+
+
 def _weights(
-    card: Card, in_names: Counter[str], in_summary: Counter[str], in_text: Counter[str]
+    card: Card, in_names: dict[str, int], in_summary: dict[str, int], in_text: dict[str, int]
 ) -> dict[str, int]:
     weights = dict(zip(in_text, map(_text_weight, in_text.values()), strict=True))
     for term, count in in_summary.items():

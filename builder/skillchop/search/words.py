@@ -80,10 +80,10 @@ def words_of(token: str) -> list[str]:
     """Return a token's parts, and then the words that they join into: readme and aireadme."""
     words = parts_of(token)
     if len(words) > 1 and not is_unspaced(token):
-        words += _SEPARATOR.split(token.lower())
-        words.append(_SEPARATOR.sub("", token).lower())
-        # `PM2.5` is also written `pm25`, but the number 2.5 is not 25.
-        words = [word if word[0].isdigit() else word.replace(".", "") for word in words]
+        pieces = _SEPARATOR.split(token.lower())
+        words += [*pieces, "".join(pieces)]
+        if "." in words[-1]:  # `PM2.5` is also written `pm25`, but the number 2.5 is not 25.
+            words = [word if word[0].isdigit() else word.replace(".", "") for word in words]
     return [word for word in dict.fromkeys(words) if len(word) <= limits.SEARCH_WORD_LENGTH]
 
 

@@ -79,19 +79,19 @@ def articles_of(
         if text.document.language in languages:
             original = f"{text.document.language}/{text.address}"
         else:
-            original = _plain_text(text.document.file, assets)
+            original = _plain_text(text.document.file, text.document.file.read(), assets)
         finished[path] = structs.replace(finished[path], newer_original=original)
     return {language: finished[document.file.path] for language, document in shown.items()}
 
 
 def _article(document: Document, text: PageText, assets: dict[str, bytes]) -> Article:
-    markup, html = document.markup, None
+    markup, html, data = document.markup, None, document.file.read()
     if markup:
         with deadline(document.file.path):
             linker = _Linker(document, text, assets)
             html = linker.rewrite(markup.html.decode())
             if text.document.file.name != ENTRY_FILE:  # A skill's page shows its header's fields.
-                html = _header_of(document.file) + html
+                html = _header_of(data, document.file.path) + html
             html = _HEADING.sub(_anchored, html)
             html = _TASK.sub(_labelled, html)
             html = _FORMULA.sub(_inline_formula, html)
@@ -104,17 +104,16 @@ def _article(document: Document, text: PageText, assets: dict[str, bytes]) -> Ar
         html=html,
         headings=markup.headings if markup else (),
         has_comments=bool(markup and markup.has_comments),
-        text_url=_plain_text(document.file, assets),
+        text_url=_plain_text(document.file, data, assets),
     )
 
 
-def _plain_text(file: SourceFile, assets: dict[str, bytes]) -> str:
+def _plain_text(file: SourceFile, data: bytes, assets: dict[str, bytes]) -> str:
     """Return the address of a document's text for a browser, from the site's root.
 
     Many hosts send a `.txt` with no charset. A byte order mark settles it, but the signed text must
     keep its digest, so a document that is not ASCII gets a copy.
     """
-    data = file.read()
     if data.isascii() or data.startswith(
         (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
     ):
@@ -124,9 +123,9 @@ def _plain_text(file: SourceFile, assets: dict[str, bytes]) -> str:
     return address
 
 
-def _header_of(file: SourceFile) -> str:
+def _header_of(data: bytes, path: str) -> str:
     """Return a document's frontmatter as a block of code, since an agent reads that too."""
-    header = frontmatter.split(decode(file.read(), file.path), optional=True).header
+    header = frontmatter.split(decode(data, path), optional=True).header
     if not header:
         return ""
     return (
@@ -188,7 +187,7 @@ class _Linker:
         if target.address is None:
             return None
         if target.file and target.address == layout.document(target.file.digest):
-            return self._starts["site"] + _plain_text(target.file, self._assets)
+            return self._starts["site"] + _plain_text(target.file, target.file.read(), self._assets)
         page = self._starts[target.start] + target.address
         if target.in_bundle:
             return page + viewer.file_link(

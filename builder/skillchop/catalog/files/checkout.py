@@ -134,7 +134,7 @@ class Checkout:
     def read(self, path: str) -> bytes:
         """Return the bytes of a file, even an ignored one, without taking it for publication."""
         entry = self.entries(dirname(path)).get(basename(path))
-        with open(self._regular(path, entry).on_disk, "rb") as stream:
+        with open(self._regular(path, entry).on_disk, "rb", buffering=0) as stream:
             return stream.read()
 
     def file(
@@ -156,7 +156,7 @@ class Checkout:
         elif tracked and tracked.converted_to_crlf:
             cleanup = Cleanup.LINE_ENDS
         origin = LocalPath(content.on_disk.path)
-        with open(origin, "rb") as stream:
+        with open(origin, "rb", buffering=0) as stream:
             data = cleanup.apply(stream.read())
         executable = os.name == "posix" and bool(content.on_disk.stat().st_mode & stat.S_IXUSR)
         if tracked:
@@ -184,7 +184,7 @@ class Checkout:
         return content
 
     def _check_folders_around(self, path: str, at: Location) -> None:
-        if dirname(path) in self._sound_folders:
+        if path.rpartition("/")[0] in self._sound_folders:
             return
         for folder in parents(path):
             if (entry := self.status(folder)) and self._allowed(entry, folder, at).is_repository:
