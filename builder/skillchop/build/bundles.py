@@ -27,8 +27,7 @@ _log = logging.getLogger(__name__)
 def add_bundles(
     workspace: Workspace, signing: Signing, staging: StagingDir, pool: JobPool
 ) -> dict[str, Download]:
-    """Add released and new bundles, and return each skill's current download by its name."""
-    staging.copy(workspace.history.frozen)
+    """Add the bundles that no release has frozen. Return each skill's download by its name."""
     downloads, specs = {}, {}
     for name, state in workspace.states.items():
         history = workspace.history.releases.get(name, ())

@@ -97,8 +97,11 @@ def _add_index_and_pages(
     records = [_with_bundle(record, downloads) for record in workspace.records]
     index = compose(catalog.settings, records, catalog.collections)
 
+    if catalog.settings.marketplace_name:  # Its plugins are made from the bundles.
+        staging.copy(workspace.history.frozen)
+
     def add_plain_files() -> None:
-        staging.copy(workspace.documents())
+        staging.copy({**workspace.history.frozen, **workspace.documents()})
         staging.add(index.files | {layout.DISCOVERY: discovery_index(records)})
         staging.add({f"{layout.SCHEMAS}/{name}": data for name, data in schemas.shipped().items()})
 

@@ -51,7 +51,7 @@ class StagingDir:
     def copy(self, files: Mapping[str, SourceFile]) -> None:
         """Add source files, reading only those that the last site lacks."""
         for path, file in files.items():
-            if not self.carry_over({path: file.digest}):
+            if self.digests.get(path) != file.digest and not self.carry_over({path: file.digest}):
                 self._add(path, file.read(), file.digest)  # Reading checks the digest.
 
     def read(self, path: str) -> bytes:

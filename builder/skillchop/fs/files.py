@@ -22,8 +22,11 @@ def digest_of(data: bytes) -> str:
 
 def digest_of_file(path: str | Path) -> str:
     """Return the digest of a file, without holding it in memory."""
+    digest = hashlib.sha256()  # `hashlib.file_digest` takes twice as long for a small file.
     with open(path, "rb", buffering=0) as stream:
-        return f"sha256:{hashlib.file_digest(stream, 'sha256').hexdigest()}"
+        while piece := stream.read(2**16):
+            digest.update(piece)
+    return f"sha256:{digest.hexdigest()}"
 
 
 def hex_of(digest: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from urllib.parse import quote
 
@@ -23,11 +23,13 @@ _FILES_ANCHOR = "#page.files"
 _LINES_AS_ON_GITHUB = re.compile(r"L(\d+)(?:C\d+)?(?:-L?(\d+)(?:C\d+)?)?")
 
 
+@lru_cache  # A page has the same links in each language.
 def file_link(name: str, line: int | str | None = None, version: str | None = None) -> str:
     """Return the link from a skill's page to one of its files or folders."""
     return f"{_query(file=name, version=version, line=line)}{_FILES_ANCHOR}"
 
 
+@lru_cache
 def diff_link(version: str, name: str | None = None) -> str:
     """Return the link from a skill's page to what a release changed, or to one file of that."""
     return f"{_query(diff=version, file=name)}{_FILES_ANCHOR}"

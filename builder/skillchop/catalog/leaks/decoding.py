@@ -17,9 +17,12 @@ def _mask(letters: str) -> bytes:
     return bytes.maketrans(b"a" + letters.encode(), b"." + b"a" * len(letters))
 
 
+_TERMINAL_CODE = rb"(?:\[[0-9;?]*[A-Za-z]|\(B)"
+# Each alternative starts with a fixed byte, so that `re` skips quickly over binary data.
 _ESCAPE = re.compile(
-    rb"(?:\\(?:u001[bB]|x1[bB]|033|e)|\x1b|\^\[)(?:\[[0-9;?]*[A-Za-z]|\(B)"  # A terminal's codes.
-    rb"|\\(?P<octal>[0-3][0-7]{2})"
+    rb"\\(?:u001[bB]|x1[bB]|033|e)%b|\x1b%b|\^\[%b"
+    % ((_TERMINAL_CODE,) * 3)
+    + rb"|\\(?P<octal>[0-3][0-7]{2})"
     rb"|%(?:25)*(?P<percent>[0-9A-Fa-f]{2})"
     rb"|\\(?:u(?P<unicode>[0-9A-Fa-f]{4})|x(?P<byte>[0-9A-Fa-f]{2})|(?P<mark>[_/-])|[nrtbfv0])"
     rb"|&#(?:[xX](?P<entity>[0-9A-Fa-f]{1,4})|(?P<decimal>[0-9]{1,5}));"
