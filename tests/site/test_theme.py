@@ -1,6 +1,7 @@
 import re
 import shutil
 from importlib.resources import files
+from pathlib import Path
 
 import pytest
 import yaml
@@ -102,6 +103,22 @@ def test_validate_names_what_is_wrong_with_a_theme(sources, path, content, code,
     sources.write(f"catalog/{path}", content)
     result = sources.run("validate", "--json")
     assert (result.found, result.code) == ([(code, f"catalog/{path}", line)], int(fails))
+
+
+def test_each_template_of_0_1_0_still_works_as_an_override(showcase, sources, peer):
+    installed = Path(peer("skillchop-0.1.0/bin/skillchop")).parent.parent
+    templates = sorted(installed.glob("lib/*/site-packages/skillchop/site_templates/pages/*"))
+    assert len(templates) == 19
+    shutil.copytree(
+        showcase.root,
+        sources.root,
+        dirs_exist_ok=True,
+        ignore=shutil.ignore_patterns(".git", "dist"),
+    )
+    for template in templates:
+        copy = sources.write(f"catalog/templates/{template.name}", template.read_text("utf-8"))
+        sources.run("build", "--preview").ok()
+        copy.unlink()
 
 
 def test_missing_strings_are_a_warning_and_show_in_english(sources, read):
