@@ -17,6 +17,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 from compare import SKILLCHOP, TOOL
@@ -42,8 +43,8 @@ IN_CHECKOUT = """
 AS_USER = """
     catalog add lab {url} --signer {signer}; catalog list; trust list; completion bash
     list; show {name}; show {name} --text; search {words}; check
-    install {name} --host claude-code --yes; diff {name}; verify {installed}
-    install --all --host codex --scope project --yes; status; status --all; outdated
+    install {name} --host claude-code --yes; diff {name}; verify {folder}
+    install {skills} --host codex --scope project --yes; status; status --all; outdated
     update --yes; sync --yes; audit; disable {name}; enable {name}; uninstall {name} --yes
 """
 MCP_CALLS = {
@@ -95,8 +96,9 @@ def build(kept: Path, skills: int | Path) -> None:
 
 def timed(script: str, folder: Path, **values: object) -> Iterator[Row]:
     """Run each command of a script. Its row has the names of the values, in capitals."""
+    quoted = {name: shlex.quote(str(v)) if isinstance(v, Path) else v for name, v in values.items()}
     for line in script.strip().replace("\n", ";").split(";"):
-        words = [word.format(**values) for word in shlex.split(line)]
+        words = shlex.split(line.format(**quoted))
         work = Work(line, [SKILLCHOP, *words], folder)
         work.sample()
         shown = line.format(**{name: name.upper() for name in values}).removesuffix(" --yes")
@@ -121,12 +123,15 @@ def as_publisher(kept: Path, scratch: Path) -> Iterator[Row]:
             commit(checkout)
 
 
-def as_user(kept: Path, scratch: Path) -> Iterator[Row]:
+def as_user(kept: Path, scratch: Path, at_most: int) -> Iterator[Row]:
     become(home := scratch / "user", scratch / "cache")
     (project := scratch / "project/.git").mkdir(parents=True)
     site = kept / "lab/dist/site"
     signer = json.loads((site / "api/v1/index.json").read_bytes())["signer"]["id"]
-    values = {"name": "trivial", "words": WORDS, "installed": home / ".claude/skills/trivial"}
+    listed = json.loads((site / ".well-known/agent-skills/index.json").read_bytes())["skills"]
+    skills = " ".join(skill["name"] for skill in listed[:at_most])
+    folder = home / ".claude/skills/trivial"
+    values = {"name": "trivial", "words": WORDS, "skills": skills, "folder": folder}
     yield from timed(AS_USER, project.parent, url=SlowServer(site).address, signer=signer, **values)
     yield from over_mcp(project.parent)
     yield from in_python()
@@ -182,6 +187,7 @@ def main() -> None:
     parser.add_argument("--sizes", type=int, nargs="*", default=[5, 400, 10_000])
     parser.add_argument("--skills", type=Path, help="also measure this folder of real skills")
     parser.add_argument("--keep", type=Path, help="keep the built catalogs here, and reuse them")
+    parser.add_argument("--installs", type=int, default=400, help="how many SKILLS are installed")
     options = parser.parse_args()
     compileall.compile_dir(skillchop.__path__[0], quiet=1)  # As pip does for a wheel.
     catalogs: dict[str, int | Path] = {f"{size:,}": size for size in options.sizes}
@@ -194,9 +200,11 @@ def main() -> None:
             if not (kept / "lab/dist/site").exists():
                 build(kept, skills)
             with tempfile.TemporaryDirectory(dir=kept) as scratch:
-                for role in (as_publisher, as_user):
-                    for label, cell in role(kept, Path(scratch)):
-                        table[label].append(cell)
+                publishing = as_publisher(kept, Path(scratch))
+                for label, cell in chain(
+                    publishing, as_user(kept, Path(scratch), options.installs)
+                ):
+                    table[label].append(cell)
     print(f"| Seconds (CPU seconds), by catalog | {' | '.join(catalogs)} |")
     print("|---" * (len(catalogs) + 1) + "|")
     for label, cells in table.items():

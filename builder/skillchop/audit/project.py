@@ -1,8 +1,10 @@
 """Audit a project. It needs no receipt, trusts nothing in the checkout, and writes nothing."""
 
 import os
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 
 from skillchop import limits
@@ -16,6 +18,8 @@ from skillchop.install import inventory, lockfile
 from skillchop.install.candidates import Candidate
 from skillchop.install.targets import LOCK_FILE, Target
 from skillchop.model import ENTRY_FILE
+
+_KEY_OF_OBJECT = re.compile(rb'"([a-z0-9-]+)": \{')
 
 
 @dataclass(frozen=True)
@@ -81,19 +85,26 @@ def _locked_in(folder: Path, tree: ProjectTree) -> Iterator[LockedSkill]:
         located = (replace(each, at=Location(shown, each.at.line)) for each in invalid.diagnostics)
         raise InvalidSource(*located) from None
     text = read_bounded(folder / LOCK_FILE, limits.DATA_BYTES) if entries else b""
+    lines = {
+        key[1].decode(): number
+        for number, line in enumerate(text.split(b"\n"), 1)
+        if (key := _KEY_OF_OBJECT.search(line))
+    }
+    folders_of = cache(partial(_skills_folders, project=folder))
     for name, entry in entries.items():
-        line = text.count(b"\n", 0, max(text.find(f'"{name}": {{'.encode()), 0)) + 1
-        places = tuple(dict.fromkeys(_places_of(name, entry.hosts, folder)))
+        places = tuple(skills / name for skills in folders_of(entry.hosts))
         copies = tuple(p for p in places if os.path.lexists(p) and not tree.is_opaque(p))
-        yield LockedSkill(name, entry, folder, Location(shown, line), places, copies)
+        yield LockedSkill(name, entry, folder, Location(shown, lines.get(name, 1)), places, copies)
 
 
-def _places_of(name: str, hosts: Collection[str], project: Path) -> Iterator[Path]:
+def _skills_folders(hosts: Collection[str], project: Path) -> list[Path]:
+    """Return the real folders of these hosts' skills, enabled or disabled."""
+    folders = []
     for host in hosts:
         target = Target.named(host, project)
         target.check_contained()
-        for enabled in (True, False):
-            yield real_path(target.skills_folder(enabled=enabled)) / name
+        folders += [real_path(target.skills_folder(enabled=enabled)) for enabled in (True, False)]
+    return list(dict.fromkeys(folders))
 
 
 def _unlocked(searched: set[Path], places: Collection[Path], tree: ProjectTree) -> list[Path]:

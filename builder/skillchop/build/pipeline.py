@@ -25,6 +25,7 @@ from skillchop.fs.files import digest_of
 from skillchop.index.compose import compose, discovery_index
 from skillchop.jobs.pool import JobPool
 from skillchop.model import layout
+from skillchop.model.layout import DEFAULT_OUT
 from skillchop.model.records import FormerKey, IndexRoot, Record, Root, Signer, SkillRecord
 from skillchop.model.releases import Download, Publication
 from skillchop.releases import keys
@@ -33,7 +34,6 @@ from skillchop.trust import SigningKey, checksums, policy
 from skillchop.trust.root import DRAFTED_AT, sign_root
 
 _log = logging.getLogger(__name__)
-DEFAULT_OUT = "dist/site"
 
 
 class Built(Struct, frozen=True):

@@ -4,6 +4,7 @@ import io
 import stat
 import struct
 import zipfile
+import zlib
 from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
@@ -15,6 +16,8 @@ from skillchop.fs.paths import clashes, unportable
 
 _END = struct.Struct("<4s6xHL4xH")  # mark, entries, size of the directory, length of the comment
 _HEADER = struct.Struct("<4s4xH4xLLLHH")  # mark, method, CRC, both sizes, name and extra lengths
+_FLAGS = struct.Struct("<6xH")
+_UTF8_NAME = 0x800
 _DIRECTORY_ENTRY_BYTES = 46 + limits.PATH_BYTES
 
 
@@ -47,10 +50,10 @@ def read(data: bytes, label: str) -> Archive:
             members = zipped.infolist()
             problems = list(_faults(members, data))
             if not problems:
-                files = {member.filename: zipped.read(member) for member in members}
+                files = {member.filename: _content(member, data) for member in members}
                 names = (member.filename for member in members if _mode(member) & stat.S_IXUSR)
                 return Archive(files, executables=frozenset(names))
-    # What zipfile raises for damage, for encryption, and for features that it lacks.
+    # What zipfile raises for damage, and for features that it lacks.
     except (zipfile.BadZipFile, ValueError, EOFError, RuntimeError, struct.error) as invalid:
         problems = [f"it is not a valid bundle: {invalid}"]
     hint = "do not unpack it; get the bundle again from its publisher"
@@ -61,6 +64,20 @@ def read(data: bytes, label: str) -> Archive:
 def data_offset(member: zipfile.ZipInfo) -> int:
     """Return where a member's bytes start in a zip that `write` made."""
     return member.header_offset + _HEADER.size + len(member.orig_filename.encode())
+
+
+def _content(member: zipfile.ZipInfo, data: bytes) -> bytes:
+    """Return the bytes of a member that has no fault. `ZipFile.read` is much slower."""
+    name, start = member.orig_filename, data_offset(member)
+    flags, local_name = _FLAGS.unpack_from(data, member.header_offset)[0], name.encode()
+    if flags != member.flag_bits or flags & ~_UTF8_NAME:
+        raise ValueError(f"`{name}` is encrypted, or has other flags that no bundle has")
+    name_length = _HEADER.unpack_from(data, member.header_offset)[-2]
+    if name_length != len(local_name) or data[start - name_length : start] != local_name:
+        raise ValueError(f"`{name}` has another name in its own header")
+    if zlib.crc32(content := data[start : start + member.file_size]) != member.CRC:
+        raise ValueError(f"`{name}` does not match its CRC")
+    return content
 
 
 def _mode(member: zipfile.ZipInfo) -> int:

@@ -16,7 +16,6 @@ from skillchop.cli.release import waiting_lines
 from skillchop.cli.terminal import Terminal
 from skillchop.diagnostics import counted
 from skillchop.errors import NotVerified, SkillchopError
-from skillchop.model import layout
 
 if TYPE_CHECKING:
     from skillchop.client.connection import TrustSession
@@ -35,17 +34,20 @@ def verify(terminal: Terminal, target: str | None, root: Path, trust_flags: Trus
 
     Without TARGET, check this checkout's dist/site with its own key, and against its sources.
     """
+    from skillchop.model.layout import SIGNED_ROOT
+
     with job_pool(terminal, root if target is None else None) as pool:
-        if target is None or os.path.exists(Path(target, layout.SIGNED_ROOT)):
+        if target is None or os.path.exists(Path(target, SIGNED_ROOT)):
             pool.warm_up("skillchop.verify.inspection")
         return _verify(target, root, trust_from(terminal, trust_flags), pool)
 
 
 def _verify(target: str | None, root: Path, trust: TrustSession, pool: JobPool) -> Outcome:
     from skillchop.bundle.check import looks_like_bundle
+    from skillchop.model.layout import DEFAULT_OUT
 
     if target is None:
-        return _site_outcome(_verify_checkout(root, trust, pool), "dist/site")
+        return _site_outcome(_verify_checkout(root, trust, pool), DEFAULT_OUT)
     target = os.path.expanduser(target)
     if "://" in target:
         return _site_outcome(_verify_url(target, root, trust, pool), target)
@@ -58,8 +60,8 @@ def _verify(target: str | None, root: Path, trust: TrustSession, pool: JobPool) 
 
 
 def _verify_checkout(root: Path, trust: TrustSession, pool: JobPool) -> Verdict:
-    from skillchop.build.pipeline import DEFAULT_OUT
     from skillchop.client.connection import connect
+    from skillchop.model.layout import DEFAULT_OUT
     from skillchop.verify.own_build import verify_own_build
 
     if not trust.options.signer:
@@ -77,9 +79,9 @@ def _verify_folder(folder: Path, trust: TrustSession, pool: JobPool) -> Verdict:
 
 
 def _verify_url(url: str, root: Path, trust: TrustSession, pool: JobPool) -> Verdict:
-    from skillchop.build.pipeline import DEFAULT_OUT
     from skillchop.client.connection import connect
     from skillchop.client.http import HttpFetcher
+    from skillchop.model.layout import DEFAULT_OUT
     from skillchop.verify.deployed import read_back
 
     with connect(url, trust) as connection:

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -11,6 +12,7 @@ from skillchop import formats, limits
 from skillchop.diagnostics import Location
 from skillchop.errors import InvalidSource
 
+_NESTING = frozenset({dict, list})
 _SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
 # What people type where the parser stops, and the fix.
 _SLIPS = (
@@ -39,28 +41,20 @@ def canonical(value: object) -> bytes:
 def decode(data: bytes) -> Any:
     """Parse JSON. Raise ValueError if it is too deep, or two parsers might read it differently."""
     try:
-        text = data.decode("utf-8-sig")
-        value = json.loads(
-            text, object_pairs_hook=_without_repeats, parse_constant=_finite, parse_float=_finite
-        )
+        value = _parsed(data)
     except RecursionError:
         raise _too_deep() from None
-    level = [value]
+    level = [value] if type(value) in _NESTING else []
     for _ in range(limits.DATA_DEPTH):
         level = [
             child
             for parent in level
-            if isinstance(parent, dict | list)
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, dict | list)
+            for child in (parent.values() if type(parent) is dict else parent)
+            if type(child) in _NESTING
         ]
         if not level:
-            break
-    else:
-        raise _too_deep()
-    if _SURROGATE_ESCAPE.search(data):
-        encode(value)  # Half of a pair cannot be encoded, and that is a ValueError too.
-    return value
+            return value
+    raise _too_deep()
 
 
 def parse_object(data: bytes, path: str, *, code: str, hint: str) -> dict[str, Any]:
@@ -89,6 +83,20 @@ def _fix_for(invalid: json.JSONDecodeError) -> str | None:
     if re.match(r"[^,]?,\s*[]}]", before.rstrip()[-1:] + rest):
         return "remove the comma after the last item"
     return next((fix for slip, fix in _SLIPS if re.match(slip, rest)), None)
+
+
+def _parsed(data: bytes) -> Any:
+    # Most files are as `encode` wrote them, which no file with a repeated key can be.
+    with suppress(ValueError):
+        if b"\n" not in data and encode(value := msgspec.json.decode(data)) == data:
+            return value
+    text = data.decode("utf-8-sig")
+    value = json.loads(
+        text, object_pairs_hook=_without_repeats, parse_constant=_finite, parse_float=_finite
+    )
+    if _SURROGATE_ESCAPE.search(data):
+        encode(value)  # Half of a pair cannot be encoded, and that is a ValueError too.
+    return value
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -73,10 +73,10 @@ class Writer:
             return self._batch.perform(change, lambda: _swap(change, files))
         settled = Settled()
         if after := step.after:
-            integrity = check_integrity(planned.path, after.digests, after.executables)
-            _make_executable(planned.path, integrity.not_executable)
-            stored = receipts.load(after.target, after.name)
-            if not stored or (stored, stored.standing) != (after, after.standing):
+            if step.action is not Action.KEEP:
+                integrity = check_integrity(planned.path, after.digests, after.executables)
+                _make_executable(planned.path, integrity.not_executable)
+            if not after.is_same_as(receipts.load(after.target, after.name)):
                 receipts.save(after)
         elif planned.receipt:
             receipts.remove(planned.receipt)

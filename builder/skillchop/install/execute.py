@@ -112,7 +112,11 @@ def _batches(steps: Sequence[Step]) -> Iterator[list[Step]]:
 
 
 def _needs_writing(step: Step) -> bool:
-    return bool(step.location and not step.error and (step.after or step.action is not Action.KEEP))
+    if not step.location or step.error:
+        return False
+    if step.action is not Action.KEEP:
+        return True
+    return bool(step.after and not step.after.is_same_as(step.location.receipt))
 
 
 def _take_batch(

@@ -78,6 +78,6 @@ def _declared_in(skill_file: bytes) -> tuple[str, ...]:
     from skillchop.formats.requirements import requires_of  # `status` must start without YAML.
 
     try:
-        return requires_of(skill_file)
+        return requires_of(skill_file) if b"requires" in skill_file else ()
     except InvalidSource:  # A release is served as it was frozen, whatever today's rules say.
         return ()

@@ -70,12 +70,6 @@ class Planner:
         """Inspect the folder that a receipt describes."""
         return inspect(receipt.target, receipt.name, self.trust.notify)
 
-    def locations(
-        self, name: str, hosts: Iterable[str], project: Path | None
-    ) -> list[InstallLocation]:
-        """Inspect the skill's folder for each host."""
-        return self.inspect(name, targets_for(hosts, project))
-
     def locations_as_locked(self, name: str, targets: Sequence[Target]) -> list[InstallLocation]:
         """Inspect the skill's folder in each target, and for the other hosts of its lock entry."""
         by_folder = {target.key: target for target in targets}

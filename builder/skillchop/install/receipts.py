@@ -84,6 +84,10 @@ class Receipt:
         """What the catalog last said of this version."""
         return self.standing
 
+    def is_same_as(self, other: "Receipt | None") -> bool:
+        """Return whether the two are equal even in their release status, which `==` leaves out."""
+        return other is not None and (self, self.standing) == (other, other.standing)
+
     def with_release_status(self, status: ReleaseStatus) -> Self:
         """Return the receipt with a newer status, keeping the fingerprints of known releases."""
         releases = status.releases | self.standing.releases
@@ -124,13 +128,12 @@ def remove(receipt: Receipt) -> None:
 
 def named(name: str) -> list[Receipt]:
     """Return the readable receipts of this name, in every folder and project of this machine."""
-    return _read_all(name)[0]
+    return _read_all([name])[0]
 
 
 def in_target(target: Target, names: Iterable[str] | None = None) -> list[Receipt]:
     """Return the readable receipts of the skills in one folder: all, or those with these names."""
-    patterns = ["*"] if names is None else filter(is_skill_name, names)
-    readable = (receipt for pattern in patterns for receipt in _read_all(pattern)[0])
+    readable, _ = _read_all(None if names is None else filter(is_skill_name, names))
     return [receipt for receipt in readable if receipt.target.key == target.key]
 
 
@@ -143,7 +146,7 @@ def select(
 ) -> tuple[list[Receipt], list[Unreadable]]:
     """Return the user's and this project's receipts that match, and those that cannot be read."""
     project = current_project()
-    readable, unreadable = _read_all("*")
+    readable, unreadable = _read_all(names if names and all(map(is_skill_name, names)) else None)
     unreadable = [(name, error) for name, error in unreadable if not names or name in names]
     matching = [
         receipt
@@ -167,10 +170,10 @@ def select(
     return [unique[key] for key in sorted(unique)], unreadable
 
 
-def _read_all(name: str) -> tuple[list[Receipt], list[Unreadable]]:
+def _read_all(names: Iterable[str] | None) -> tuple[list[Receipt], list[Unreadable]]:
     readable, unreadable = [], []
     targets: dict[Target, Target] = {}  # Equal ones are shared, and resolve their links once.
-    for path in _files(name):
+    for path in _files(names):
         try:
             if receipt := _load(path):
                 target = targets.setdefault(receipt.target, receipt.target)
@@ -180,12 +183,12 @@ def _read_all(name: str) -> tuple[list[Receipt], list[Unreadable]]:
     return readable, unreadable
 
 
-def _files(name: str) -> list[Path]:
+def _files(names: Iterable[str] | None) -> list[Path]:
     root = os.path.join(environment.data_folder(), "receipts")
-    if name == "*":
+    if names is None:
         return sorted(Path(root).glob("*/*.json"), key=str)
     folders = sorted(os.listdir(root)) if os.path.isdir(root) else []
-    paths = (f"{root}/{folder}/{name}.json" for folder in folders)
+    paths = (f"{root}/{folder}/{name}.json" for name in dict.fromkeys(names) for folder in folders)
     return [Path(path) for path in paths if os.path.lexists(path)]
 
 

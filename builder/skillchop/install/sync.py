@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from skillchop.bundle.check import open_folder
@@ -20,7 +20,7 @@ from skillchop.install.lockfile import LockEntry
 from skillchop.install.plan import Plan, Step, amendment, kept, refused
 from skillchop.install.planner import Planner, steps_or_refusal
 from skillchop.install.snapshot import CatalogSnapshot
-from skillchop.install.targets import LOCK_FILE
+from skillchop.install.targets import LOCK_FILE, targets_for
 from skillchop.model.graphs import reachable
 from skillchop.trust import policy
 
@@ -56,9 +56,10 @@ def plan(planner: Planner, project: Path, names: Sequence[str], mirror: str | No
     requested, entries = _lock_entries(project, names)
     planned, addresses = Plan(), Addresses(mirror)
     by_address: defaultdict[str | None, list[_Wanted]] = defaultdict(list)
+    targets_of = cache(partial(targets_for, project=project))
     for name, entry in entries.items():
         try:
-            locations = planner.locations(name, entry.hosts, project)
+            locations = planner.inspect(name, targets_of(entry.hosts))
         except SkillchopError as error:
             planned.steps.append(refused(name, error))
             continue

@@ -6,6 +6,8 @@ from posixpath import splitext
 from skillchop.fs.files import hex_of
 from skillchop.model import Kind
 
+DEFAULT_OUT = "dist/site"
+"""Where that root is in a checkout."""
 ROOT = "api/v1/index.json"
 SIGNED_ROOT = "api/v1/index.sigstore.json"
 PAGES = "api/v1/pages"

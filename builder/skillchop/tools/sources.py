@@ -27,11 +27,11 @@ _SETTINGS_FILES = ("catalog/site.yaml", "catalog/site.yml")
 OriginTest = Callable[["Origin"], bool]
 
 
-def find_tool(tool_id: str, root: Path | None = None) -> Tool:
+def find_tool(tool_id: str, root: Path | None = None, *, uses_cache: bool = True) -> Tool:
     """Return a tool of the checkout at `root`, or else of this folder or an installed skill."""
     known: list[str] = []
     if checkout := _checkout(root):
-        tools = _read_checkout(checkout)
+        tools = _read_checkout(checkout, uses_cache)
         if tool_id in tools:
             return tools[tool_id]
         known += tools
@@ -46,7 +46,7 @@ def find_tool_to_run(tool_id: str, root: Path | None = None) -> Tool:
     """Return a tool as `find_tool` does, but without reading a checkout that has approved it."""
     checkout = _checkout(root)
     approved = _as_approved(tool_id, checkout) if checkout else None
-    return approved or find_tool(tool_id, root)
+    return approved or find_tool(tool_id, root, uses_cache=False)  # A dry run writes nothing.
 
 
 def find_installed(tool_id: str, is_wanted: OriginTest | None = None) -> Tool | None:
@@ -106,13 +106,13 @@ def _digest_if_there(file: Path) -> str | None:
     return digest_of_file(file) if file.is_file() else None
 
 
-def _read_checkout(root: Path) -> dict[str, Tool]:
-    """Return the tools by id and by former id. Nothing is written, not even a cache."""
+def _read_checkout(root: Path, uses_cache: bool = True) -> dict[str, Tool]:
+    """Return the tools by id and by former id."""
     from skillchop.build.workspace import View, load_workspace  # Only a checkout needs this.
     from skillchop.jobs.pool import JobPool
 
     settings_files = {path: _digest_if_there(root / path) for path in _SETTINGS_FILES}
-    with JobPool() as pool:
+    with JobPool(root if uses_cache else None) as pool:
         catalog = load_workspace(root, pool, View.READING).catalog
     skill_folders = {skill.name: skill.folder for skill in catalog.skills}
     tools: dict[str, Tool] = {}

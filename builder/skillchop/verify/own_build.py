@@ -5,12 +5,12 @@ from functools import partial
 from pathlib import Path
 
 from skillchop.build.draft_set import read_drafts
-from skillchop.build.pipeline import DEFAULT_OUT
 from skillchop.build.workspace import View, Workspace, workspace_of
 from skillchop.diagnostics import Diagnostic, Location, error, errors_in, some_of
 from skillchop.errors import Findings, NotVerified, SkillchopError
 from skillchop.jobs.pool import JobPool
 from skillchop.model import Kind, layout
+from skillchop.model.layout import DEFAULT_OUT
 from skillchop.releases import keys
 from skillchop.trust import policy
 from skillchop.trust.root import SignedRoot
