@@ -94,7 +94,7 @@ def build(kept: Path, skills: int | Path) -> None:
     run(checkout, SKILLCHOP, "build")
 
 
-def timed(script: str, folder: Path, **values: object) -> Iterator[Row]:
+def timed(script: str, folder: Path, /, **values: object) -> Iterator[Row]:
     """Run each command of a script. Its row has the names of the values, in capitals."""
     quoted = {name: shlex.quote(str(v)) if isinstance(v, Path) else v for name, v in values.items()}
     for line in script.strip().replace("\n", ";").split(";"):
