@@ -563,3 +563,21 @@ def test_an_import_that_is_excluded_is_said(lab, upstream, line):
     registry.write_text(f"{registry.read_text()}\nexclude: [{line}]\n")
     found = take(lab, "acme/tools", "--all", "--json").ok().found
     assert [finding[0] for finding in found] == ["import.excluded"]
+
+
+def test_a_catalog_that_import_starts_keeps_its_id_in_another_folder(sources, upstream, cli):
+    take(sources, "acme/tools", "--all").ok()
+    sources.create_key()
+    sources.commit()
+    sources.run("release", "--yes").ok()
+    sources.commit()
+    sources.git("clone", ".", other := sources.root.parent / "other")
+    sources.git("-C", other, "remote", "remove", "origin")
+    Sources(other, cli).build()
+
+
+def test_a_link_to_a_required_skill_that_comes_along_is_sound(lab, upstream):
+    upstream.skill("alpha", "[Notes](../beta/notes.md)\n", header="metadata: {requires: beta}\n")
+    upstream.write("skills/beta/notes.md", "# Notes\n")
+    upstream.commit()
+    assert take(lab, "acme/tools", "--all", "--json").ok().found == []

@@ -97,7 +97,7 @@ def initialise(root: Path, pool: JobPool) -> Scan:
     for path, text in (_mended_methods(checkout, skills, scan) | scan.grouping.files).items():
         write(path, text)
     if not has_settings:
-        write(f"{SITE}.yaml", _site_text(settings, _languages_of(skills), repository))
+        write(f"{SITE}.yaml", settings_text(settings, skills, repository))
     if checkout.git and not checkout.status("dist") and not (checkout.root / "dist").exists():
         # A skill at the root may come to have files of its own there.
         ours = _ONLY_THE_SITE if skill_file_in(checkout, "") else "*\n"
@@ -198,7 +198,9 @@ def _languages_of(skills: Sequence[Skill]) -> Sequence[str]:
     return ("zh", "en") if 2 * chinese > len(texts) else DEFAULT_LANGUAGES
 
 
-def _site_text(settings: Settings, languages: Sequence[str], repository: str | None) -> str:
+def settings_text(settings: Settings, skills: Sequence[Skill], repository: str | None) -> str:
+    """Return the text of a new `site.yaml`."""
+    languages = ", ".join(_languages_of(skills))
     repository_line = "# repository: https://github.com/example/skills"
     if repository:
         repository_line = f"repository: {quoted(repository)}"
@@ -207,7 +209,7 @@ schema_version: 1
 # Clients know the catalog by this id. Choose it before the first release.
 provider_id: {quoted(settings.provider_id)}
 title: {quoted(settings.provider_id)}  # or {{en: ..., zh: ...}}
-languages: [{", ".join(languages)}]  # the first is the language of files without a suffix
+languages: [{languages}]  # the first is the language of files without a suffix
 # base_url: https://example.org/skills/
 # marketplace: true  # also serve plugins to Claude Code and Codex; needs base_url
 {repository_line}  # published, for source links and provenance

@@ -194,9 +194,11 @@ class _Surroundings:
             return _Need(path)
         if _is_within(path, self._skill):
             return _Need(path, "the skill ships no such file", _ADD)
-        if not self._exists(path):
-            return _Need(path, "it leads out of the skill, to no file", _MEND)
         owner = self.owner_of(path)
+        files = owner.files if owner else ()
+        is_shipped = any(path in (file.path, *parents(file.path)) for file in files)
+        if not (is_shipped or self._exists(path)):  # During an import, it is not on disk yet.
+            return _Need(path, "it leads out of the skill, to no file", _MEND)
         if not owner:
             return _Need(path, "it is outside the skill", _COPY)
         entry_files = (page.file.path for page in owner.document.in_every_language)
@@ -205,7 +207,6 @@ class _Surroundings:
         is_sibling = owner.folder == join(dirname(self._skill.folder), owner.name)
         if is_whole_skill and is_sibling:
             return _Need(path, is_beside=True)
-        is_shipped = any(path in (file.path, *parents(file.path)) for file in owner.files)
         hint = f"name the skill `{owner.name}` in words" if is_whole_skill else _COPY
         problem = f"it belongs to the skill {owner.name}"
         return _Need(path, problem, hint, is_beside=is_sibling and is_shipped)

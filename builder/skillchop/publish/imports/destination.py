@@ -14,10 +14,11 @@ from skillchop.catalog.files.checkout import Checkout
 from skillchop.catalog.files.ignores import rules_in
 from skillchop.catalog.files.selection import Selector
 from skillchop.catalog.imports import Import
+from skillchop.catalog.init import settings_text
 from skillchop.catalog.registry import text as registry_text
 from skillchop.catalog.registry.read import REGISTRY, Registry, read_registry, skill_file_in
 from skillchop.catalog.research import methods
-from skillchop.catalog.settings import read_settings
+from skillchop.catalog.settings import SITE, read_settings
 from skillchop.catalog.skills.files import files_of
 from skillchop.catalog.skills.header import read_header
 from skillchop.diagnostics import Diagnostic, Location, error, errors_in, some_of, warning
@@ -144,7 +145,7 @@ class Destination:
         return sorted(filter(is_blocked, (*step.written, *step.removed)))
 
     def declarations_after(self, steps: Sequence[Step]) -> dict[str, bytes]:
-        """Return the new bytes of `imports.yaml` and the registry, where the steps change them."""
+        """Return the new bytes of each file in `catalog/` that the steps change."""
         if any(map(self._has_link, ("catalog", imports.SKILLS_FOLDER))):
             message = "`import` writes through no link, and `catalog` or `skills` is one"
             raise SkillchopError("invalid_input", message, hint="put the folder itself there")
@@ -154,6 +155,10 @@ class Destination:
         if new := [join(step.folder, ENTRY_FILE) for step in steps if not step.before]:
             path = self._registry_path or f"{REGISTRY}.yaml"
             texts[path] = registry_text.listing(self._text_of(path), path, new)
+        if not (self._registry_path or self.checkout.yaml_named(SITE)):
+            # A new catalog's id must not stay its folder's name, which differs in another clone.
+            skills = [step.skill for step in steps if step.skill]
+            texts[f"{SITE}.yaml"] = settings_text(self.settings, skills, repository=None)
         return {path: text.encode() for path, text in texts.items() if text != self._text_of(path)}
 
     def apply(self, steps: Sequence[Step], transaction: Transaction) -> None:
