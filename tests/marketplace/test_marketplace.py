@@ -11,7 +11,7 @@ import pytest
 from markupsafe import Markup
 
 from skillchop import limits
-from skillchop.build import marketplace as building
+from skillchop.build import plugins as building
 from skillchop.marketplace import tarball
 from support import tree
 
@@ -277,8 +277,9 @@ def test_verify_refuses_a_signed_marketplace_that_is_not_the_catalog(
 
 def test_verify_says_so_when_it_lacks_the_format(market, monkeypatch):
     market.skill("a")
-    monkeypatch.setattr(building, "FORMAT", 2)
-    market.build()
+    with monkeypatch.context() as patch:
+        patch.setattr("skillchop.marketplace.plugins.FORMAT", 2)
+        market.build()
     assert "lacks their format" in market.run("verify").ok().out
 
 
