@@ -180,6 +180,7 @@ def test_static_files_follow_the_same_rule(sources):
 
 IGNORABLE = ["a.md", "evals/keep.md", "evals/x.json", "lib/tests/t.py", "tests/t.py"]
 PATTERNS = {
+    "[[:lower:][:digit:]].*": ["evals/keep.md"],
     "- evals／\n＊.py": ["a.md"],
     "*.{json, py}\n{a.md}": ["a.md", "evals/keep.md"],
     "skills/a/evals/\n/skills/a/lib\nskills/b/tests/": ["a.md", "tests/t.py"],

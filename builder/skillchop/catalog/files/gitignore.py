@@ -7,6 +7,18 @@ from typing import Any
 from pathspec import GitIgnoreSpec
 from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
+# Git knows `[[:digit:]]`, and pathspec does not.
+_NAMED_CLASS = re.compile(r"\[:(\w+):\](?=[^/]*\])")
+_CLASSES = {
+    "digit": "0-9",
+    "xdigit": "0-9A-Fa-f",
+    "lower": "a-z",
+    "upper": "A-Z",
+    "alpha": "A-Za-z",
+    "alnum": "A-Za-z0-9",
+    "space": " \t",
+    "blank": " \t",
+}
 # In pathspec's regular expressions: a `*` or a `**`, with what follows it up to the next one.
 _STAR_BEFORE_ANOTHER = re.compile(r"\[\^/\]\*((?:\[\^/\]|[^/])*?)(?=\[\^/\]\*)")
 _FOLDERS_BEFORE_OTHERS = re.compile(r"\(\?:(/?\.\+)(/?)\)\?(.*?)(?=\(\?:/\.\+\)\?)")
@@ -20,6 +32,7 @@ class _QuickPattern(GitIgnoreSpecPattern):
 
     @classmethod
     def pattern_to_regex(cls, pattern: Any) -> tuple[Any, bool | None]:
+        pattern = _NAMED_CLASS.sub(lambda name: _CLASSES.get(name[1], name[0]), pattern)
         regex, include = super().pattern_to_regex(pattern)
         if regex:
             regex = _STAR_BEFORE_ANOTHER.sub(r"(?>[^/]*?\1)", regex)
