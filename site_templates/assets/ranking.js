@@ -168,11 +168,11 @@ class SearchIndex {
     return FIRST_LETTERS.test(typed.toLowerCase()) || (words.length > 0 && words.every(({ text }) => this.head.stop_words.includes(text)));
   }
 
-  /** After a word's first two letters, fetch what any third one needs: the words that start so, and the way to their postings. */
+  /** Fetch what the next key will need. After a word's first two letters, that is the words that start so, and the way to their postings. */
   async prepare(typed) {
     const [start] = typed.toLowerCase().match(FIRST_LETTERS) ?? [""];
     const ofWord = start.length < 2 ? [] : [this.#startingWith("words", start), this.#rows("postings", start, `${start}\uffff`, this.#heights.postings ?? 1)];
-    await Promise.allSettled([this.#get("postings", [nameTerm(typed)]), ...ofWord]);
+    await Promise.allSettled([this.#get("postings", [nameTerm(typed)]), this.#rows("cards", "", "\uffff", 1), ...ofWord]);
   }
 
   /** `entries` are those that match, the best first; `formsIn(entry)` has the forms of each word that it matched. */
