@@ -1,5 +1,6 @@
 """Time a command, and watch the memory of all its processes together. Linux only."""
 
+import json
 import os
 import re
 import shutil
@@ -13,6 +14,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 _GIVE_UP_SECONDS = 60
+_STATUS = "/.skillchop/status.json"
 
 
 @dataclass
@@ -61,7 +63,10 @@ class Work:
 
 @dataclass(kw_only=True)
 class SaveToPage(Work):
-    """A running `serve`. A sample lasts from saving `file` until `page` shows the new line."""
+    """A running `serve`. A sample lasts from saving `file` until `page` shows the new line.
+
+    Like an open page, it waits for the server's news, and then loads the page again.
+    """
 
     file: Path
     page: str
@@ -72,13 +77,16 @@ class SaveToPage(Work):
         """Save the file once, and time the page."""
         self.prepare()
         line = f"Saved at {time.time_ns()}.".encode()
+        tag = json.loads(self._fetch(_STATUS))["tag"]
         started = time.perf_counter()
         self.file.write_bytes(self.file.read_bytes() + b"\n" + line + b"\n")
-        while line not in self._fetch():
+        while True:
+            tag = json.loads(self._fetch(f"{_STATUS}?after={tag}"))["tag"]
+            if line in self._fetch(self.page):
+                break
             if time.perf_counter() - started > _GIVE_UP_SECONDS:
                 self.failures += 1
                 return
-            time.sleep(0.01)
         self.seconds.append(time.perf_counter() - started)
         time.sleep(0.3)  # What is left of the rebuild must not fall on the next work.
 
@@ -98,9 +106,9 @@ class SaveToPage(Work):
             self._server.terminate()
             self._server.wait()
 
-    def _fetch(self) -> bytes:
+    def _fetch(self, path: str) -> bytes:
         connection = HTTPConnection("127.0.0.1", self._port)
-        connection.request("GET", self.page)
+        connection.request("GET", path)
         with connection.getresponse() as response:
             return response.read()
 

@@ -16,11 +16,23 @@
     }
   }
 
-  async function poll() {
-    const status = await fetch("/.skillchop/status.json").then((answer) => answer.json(), () => null);
-    if (status && status.revision !== revision) return location.reload();
-    if (status) show(status.problems);
-    setTimeout(poll, status ? 400 : 3000);
+  // The server answers when there is news. A browser has only six connections to it, so a tab
+  // that is out of sight gives up its own.
+  let waiting;
+  async function follow() {
+    waiting?.abort();
+    const { signal } = (waiting = new AbortController());
+    for (let tag = ""; !document.hidden && !signal.aborted; ) {
+      const status = await fetch(`/.skillchop/status.json?after=${tag}`, { signal }).then((answer) => answer.json()).catch(() => null);
+      if (!status) {
+        await new Promise((resume) => setTimeout(resume, 3000));
+        continue;
+      }
+      if (status.revision !== revision) return location.reload();
+      show(status.problems);
+      tag = status.tag;
+    }
   }
-  poll();
+  document.addEventListener("visibilitychange", follow);
+  follow();
 })();

@@ -78,6 +78,17 @@ def test_it_serves_only_the_build_and_only_to_its_own_pages(sources, start):
             assert (missing.status_code, "no page at this address" in missing.text) == (404, True)
 
 
+def test_a_page_that_knows_the_status_is_answered_only_when_there_is_news(sources, start):
+    sources.skill("a")
+    with httpx.Client(base_url=start()) as client:
+        first = client.get(".skillchop/status.json").json()
+        again = f".skillchop/status.json?after={first['tag']}"
+        with pytest.raises(httpx.ReadTimeout):
+            client.get(again, timeout=0.3)
+        sources.skill("a", "Edited.\n")
+        assert client.get(again, timeout=30).json()["tag"] != first["tag"]
+
+
 def test_a_port_in_use_is_named(sources):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]

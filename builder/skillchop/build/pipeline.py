@@ -22,6 +22,7 @@ from skillchop.diagnostics import Diagnostic, Location, errors_in, warning
 from skillchop.errors import InvalidSource, SkillchopError
 from skillchop.formats import json, schemas
 from skillchop.fs.files import digest_of
+from skillchop.fs.paths import parents
 from skillchop.index.compose import compose, discovery_index
 from skillchop.jobs.pool import JobPool
 from skillchop.model import layout
@@ -187,10 +188,11 @@ def _refuse_overlap(out: Path, workspace: Workspace) -> None:
     """Refuse an output folder among the sources, which the next build would pack."""
     root, out = workspace.root.resolve(), out.resolve()
     folders = ["catalog", "methods", *(skill.folder for skill in workspace.catalog.skills)]
-    inside = [folder for folder in folders if out.is_relative_to(root / folder)]
+    path = out.relative_to(root).as_posix() if out.is_relative_to(root) else None
+    holders = {path, *parents(path), ""}.intersection(folders) if path else set()
     # A skill at the root holds every folder, but leaves `dist` out of its bundle.
-    left_out = inside == [""] and out.is_relative_to(root / "dist")
-    if root.is_relative_to(out) or (inside and not left_out):
+    left_out = holders == {""} and out.is_relative_to(root / "dist")
+    if root.is_relative_to(out) or (holders and not left_out):
         raise SkillchopError(
             "invalid_input",
             f"the output folder {out} overlaps the catalog's sources",

@@ -18,6 +18,7 @@ from msgspec import Struct, structs
 
 from skillchop.errors import SkillchopError
 from skillchop.formats import json
+from skillchop.fs.files import digest_of, hex_of
 from skillchop.fs.paths import unportable
 
 _log = logging.getLogger(__name__)
@@ -25,6 +26,7 @@ _RESERVED = ".skillchop/"
 _ASSETS = files("skillchop.site_templates") / "serve"
 # Any port, since a tunnel may forward another. Any other name may be a rebound one.
 _HOST = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d+)?", re.IGNORECASE)
+_LONGEST_WAIT_SECONDS = 20  # A tunnel may drop a request that is silent for longer.
 _TYPES = mimetypes.MimeTypes()
 
 
@@ -33,6 +35,11 @@ class Status(Struct, frozen=True):
 
     revision: str | None = None
     problems: Sequence[tuple[str, str]] = ()
+
+    @property
+    def tag(self) -> str:
+        """What a page sends back, to be answered only when there is news."""
+        return hex_of(digest_of(json.encode(self)))[:16]
 
 
 class Server(socketserver.ThreadingTCPServer):
@@ -45,8 +52,25 @@ class Server(socketserver.ThreadingTCPServer):
     def __init__(self, folder: Path, port: int) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
         self.folder = folder
-        self.status = Status()
+        self._status, self._changed = Status(), threading.Condition()
         self.address = f"http://127.0.0.1:{self.server_address[1]}/"
+
+    @property
+    def status(self) -> Status:
+        """The status after the last build."""
+        return self._status
+
+    @status.setter
+    def status(self, status: Status) -> None:
+        with self._changed:
+            self._status = status
+            self._changed.notify_all()
+
+    def status_after(self, known: str) -> Status:
+        """Return the status once its `tag` is not `known`, or after a while."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._status.tag != known, _LONGEST_WAIT_SECONDS)
+            return self._status
 
 
 @contextmanager
@@ -82,7 +106,9 @@ class _Handler(BaseHTTPRequestHandler):
         path, status = unquote(quoted).removeprefix("/"), self.server.status
         name = f"{path}index.html" if f"/{path}".endswith("/") else path
         if path == f"{_RESERVED}status.json":
-            self._answer(HTTPStatus.OK, path, json.encode(structs.asdict(status)), status)
+            status = self.server.status_after(query.removeprefix("after="))
+            answer = json.encode({**structs.asdict(status), "tag": status.tag})
+            self._answer(HTTPStatus.OK, path, answer, status)
         elif path in (f"{_RESERVED}reload.js", f"{_RESERVED}problems.css"):
             data = (_ASSETS / path.removeprefix(_RESERVED)).read_bytes()
             self._answer(HTTPStatus.OK, path, data, status)

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 @action("catalog.init", if_interrupted="no file was left half written; run it again")
 def init(terminal: Terminal, root: Path, github_pages: bool, install_from: str | None) -> Outcome:
     """Find this repository's skills, and list them in catalog/."""
+    from skillchop.build.cache import open_cache
     from skillchop.catalog.init import initialise
     from skillchop.publish.github_pages import check_source, set_up
 
@@ -47,6 +48,7 @@ def init(terminal: Terminal, root: Path, github_pages: bool, install_from: str |
         install_from = click.prompt(question, err=True)
     requirement = check_source(install_from) if github_pages else None
     with job_pool(terminal, root) as pool:
+        open_cache(root, pool)
         scan = initialise(root, pool)
     data: dict[str, object] = {
         "listed": scan.listed,

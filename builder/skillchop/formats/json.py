@@ -14,6 +14,7 @@ from skillchop.errors import InvalidSource
 
 _NESTING = frozenset({dict, list})
 _SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
+_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[\w.+-]+')
 # What people type where the parser stops, and the fix.
 _SLIPS = (
     (r"//|/\*|#", "remove the comment; JSON has none"),
@@ -23,6 +24,19 @@ _SLIPS = (
     (r"\\|u(?![0-9A-Fa-f]{4})", r"write `/` in a path, or double each backslash: `\\`"),
     (r"(?:True|False|None)\b", "write `true`, `false` and `null`"),
 )
+
+
+class _Refused(ValueError):
+    """A token that Python's parser takes, and whose place it therefore does not give."""
+
+    def __init__(self, message: str, token: str = "", occurrence: int = 0) -> None:
+        super().__init__(message)
+        self._token, self._occurrence = token, occurrence
+
+    def line_in(self, text: str) -> int:
+        """Return the line of the token. Another object may have the same key, and mislead this."""
+        starts = [token.start() for token in _TOKEN.finditer(text) if token[0] == self._token]
+        return text.count("\n", 0, starts[self._occurrence]) + 1 if starts else 1
 
 
 def encode(value: object, *, readable: bool = False) -> bytes:
@@ -72,6 +86,8 @@ def parse_object(data: bytes, path: str, *, code: str, hint: str) -> dict[str, A
         hint = _fix_for(invalid) or hint
         if not invalid.doc.strip():
             message = "the file is empty"
+    except _Refused as refused:
+        line, message = refused.line_in(formats.decode(data, path)), str(refused)
     except ValueError as invalid:
         message = str(invalid)
     raise InvalidSource.of(code, at=Location(path, line), message=message, hint=hint)
@@ -105,14 +121,14 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         seen = set()
         for key, _ in pairs:
             if key in seen:
-                raise ValueError(f"the key {key!r} is repeated")
+                raise _Refused(f"the key {key!r} is repeated", encode(key).decode(), -1)
             seen.add(key)
     return value
 
 
 def _finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
-        raise ValueError(f"{text} is not a finite number")
+        raise _Refused(f"{text} is not a finite number", text, 0)
     return number
 
 

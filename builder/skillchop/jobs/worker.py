@@ -28,6 +28,7 @@ from skillchop.fs import environment
 T = TypeVar("T")
 
 _PIPE_BYTES = 2**20  # The most that Linux allows by default.
+_LENGTH_BYTES = 8
 # What a document gets in a batch, where the parent is not told its name. See `attempt_each`.
 _HURRIED_SECONDS = 2
 _to_parent: IO[bytes] | None = None
@@ -74,7 +75,7 @@ class Worker:
 
         A second thread may call meanwhile. Its job waits in the pipe, so the process never idles.
         """
-        request = pickle.dumps(job, pickle.HIGHEST_PROTOCOL)
+        request = _message(job)
         with self._sending:
             process = self._submit(request)
             self._receiving.acquire()
@@ -114,7 +115,7 @@ class Worker:
         assert process.stdout
         document = None
         try:
-            while (reply := pickle.load(process.stdout))[0] == "document":
+            while (reply := _receive(process.stdout))[0] == "document":
                 document = reply[1]
         except (EOFError, OSError, ValueError, pickle.UnpicklingError):
             self._end()
@@ -219,7 +220,7 @@ def _has_request() -> bool:
 
 
 def _answer(to_parent: IO[bytes]) -> None:
-    _send(to_parent, _reply_to(pickle.load(sys.stdin.buffer)))
+    _send(to_parent, _reply_to(_receive(sys.stdin.buffer)))
 
 
 def _reply_to(job: Callable[[], object]) -> tuple[str, object]:
@@ -231,9 +232,19 @@ def _reply_to(job: Callable[[], object]) -> tuple[str, object]:
         return "raised", RuntimeError(f"in a worker:\n{traceback.format_exc()}")
 
 
-def _send(stream: IO[bytes], message: Any) -> None:
-    pickle.dump(message, stream, pickle.HIGHEST_PROTOCOL)
+def _message(value: object) -> bytes:
+    data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    return len(data).to_bytes(_LENGTH_BYTES) + data
+
+
+def _send(stream: IO[bytes], value: object) -> None:
+    stream.write(_message(value))
     stream.flush()
+
+
+def _receive(stream: IO[bytes]) -> Any:
+    """Read a message at once. `pickle.load` would wait for the interpreter after every 64 KiB."""
+    return pickle.loads(stream.read(int.from_bytes(stream.read(_LENGTH_BYTES))))
 
 
 def _too_slow(path: str) -> InvalidSource:

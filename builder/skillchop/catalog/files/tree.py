@@ -195,6 +195,7 @@ class Tree:
 def _type_of(child: os.DirEntry[str]) -> EntryType:
     if child.is_file(follow_symlinks=False):
         return EntryType.FILE
-    if is_link(child.stat(follow_symlinks=False)):
+    # Only a Windows junction takes a `stat` to tell.
+    if child.is_symlink() or (os.name == "nt" and is_link(child.stat(follow_symlinks=False))):
         return EntryType.LINK
     return EntryType.FOLDER if child.is_dir(follow_symlinks=False) else EntryType.SPECIAL

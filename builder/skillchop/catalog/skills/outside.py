@@ -218,9 +218,13 @@ class _Surroundings:
         if any(map(self._ships, readings)):
             return
         if not written.startswith("../") and not _OF_ANY_PROJECT.search(written):
-            above = [join(parent, written) for parent in (*parents(folder), "")]
+            first = written.partition("/")[0]
+            for parent in (*parents(folder), ""):
+                if first in self._checkout.entries(parent) and self._is_file(join(parent, written)):
+                    yield join(parent, written)
             top = "../" * self._checkout.repository_prefix.count("/")
-            yield from filter(self._is_file, (*above, top + written))
+            if top and self._is_file(top + written):
+                yield top + written
         yield from readings
 
     def _if_evident(self, path: str, reference: Reference) -> _Need | None:
