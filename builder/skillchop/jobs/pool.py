@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -70,7 +71,7 @@ class JobPool:
         self._warm_ups: Sequence[str] = ()
         self._progress = progress
         self._first_failure: BaseException | None = None
-        self._workers = [Worker() for _ in range(min(os.cpu_count() or 1, _MAX_WORKERS))]
+        self._workers = [Worker() for _ in range(min(_usable_cores(), _MAX_WORKERS))]
         self._tasks: SimpleQueue[_Task | None] = SimpleQueue()
         self._fed: set[Worker] = set()
         self._starting = threading.Lock()
@@ -248,6 +249,13 @@ def results_of(outcomes: Sequence[T | InvalidSource]) -> list[T]:
 def log_hits(stage: str, jobs: int, misses: int) -> None:
     """Log how much of a stage came from the cache."""
     _log.debug("stage %s: %d cache hits, %d misses", stage, jobs - misses, misses)
+
+
+def _usable_cores() -> int:
+    """A container or a cluster's scheduler may give this process only some of the machine's."""
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def _result_type(job: Job[Any]) -> Any:
