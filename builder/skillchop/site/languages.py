@@ -75,7 +75,7 @@ def _program(keywords: str, defining: str, *first: Rule) -> tuple[Rule, ...]:
 _SHELL = (
     _HASH_COMMENT,
     ("", r"\\."),
-    ("s", rf"""{_DOUBLE}|'(?<!\w')[^'\n]*'?"""),
+    ("s", rf"""{_DOUBLE}|'[^'\n]*'|'(?<!\w')[^']*'?"""),
     _VARIABLE,
     ("n", r"(?<![^\s;])[A-Za-z_]\w*(?==)"),
 )
@@ -270,7 +270,7 @@ LANGUAGES = (
         "yaml yml",
         (
             _HASH_COMMENT,
-            ("n", r"(?<!\S)[\w.$/][\w.$/-]*(?=:(?: |$))"),
+            ("n", r"^[ \t]*(?:- )?[\w.$/][\w.$/ -]*(?=:(?: |$))"),
             ("s", rf"""(?:(?<=[:,-] )|(?<=[,\[{{]))(?:{_DOUBLE}|'[^'\n]*'?)"""),
         ),
         alike="cff",
