@@ -301,7 +301,7 @@ role_configuration_file: configuration file
 run: Run it
 run_note: Nothing runs until you approve it. It then runs with your own rights, in no sandbox.
 run_install: Install the skill {skill}, which holds its code.
-check_noteout: Its code is in no bundle, so run these in a checkout of the catalog's repository.
+run_checkout: Its code is in no bundle, so run these in a checkout of the catalog's repository.
 check_note: Check whether your machine is ready. This does not run the tool.
 run_approve: Read its code, then approve it. An approval holds until the code or the contract changes.
 run_run: Write the inputs below as a JSON object in task.json, and run it.

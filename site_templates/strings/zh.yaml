@@ -301,7 +301,7 @@ role_configuration_file: 配置文件
 run: 运行
 run_note: 批准之前不会运行任何代码。批准后它以你的权限运行，没有沙箱隔离。
 run_install: 安装技能 {skill}，工具的代码在其中。
-check_noteout: 它的代码不在技能包中，请在本目录代码仓库的本地副本里执行以下命令。
+run_checkout: 它的代码不在技能包中，请在本目录代码仓库的本地副本里执行以下命令。
 check_note: 检查本机是否满足条件。这一步不会运行该工具。
 run_approve: 审阅代码后批准。代码或契约一旦变化，需要重新批准。
 run_run: 把下方的输入写成 JSON 对象，存为 task.json，然后运行。

@@ -142,6 +142,33 @@ def test_a_file_that_arrives_during_a_build_is_not_replaced(sources):
     assert mine.read_text() == "mine"
 
 
+def test_a_site_that_is_moved_away_during_a_build_is_not_replaced_by_a_part(sources, tmp_path):
+    sources.skill("a")
+    sources.build()
+
+    def build():
+        with JobPool() as pool, output.Output(sources.site, pool).replacing() as staging:
+            staging.add({"index.html": (sources.site / "index.html").read_bytes(), "new": b""})
+            sources.site.rename(tmp_path / "elsewhere")
+
+    with pytest.raises(SkillchopError, match="changed during the build"):
+        build()
+    assert not sources.site.exists()
+
+
+def test_what_a_worker_of_an_earlier_build_still_writes_is_not_placed(sources):
+    with JobPool() as pool:
+        with output.Output(sources.site, pool).replacing() as earlier:
+            earlier.add({"page": b"earlier"})
+        with output.Output(sources.site, pool).replacing() as staging:
+            staging.add({"page": b"now"})
+            earlier.writer.write("page", b"late")
+    assert tree(sources.site) == {"page": b"now"}
+    sources.skill("a")
+    sources.build()
+    assert not list(sources.site.parent.rglob("page"))
+
+
 def test_a_build_hashes_only_the_files_that_were_touched(sources, monkeypatch):
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1")
     sources.skill("a")

@@ -37,6 +37,15 @@ def test_a_batch_blames_only_the_job_whose_document_takes_too_long():
     assert (problem.code, problem.at.path) == ("limit.document-time", "slow.md")
 
 
+def test_a_worker_that_ended_while_it_was_idle_is_replaced():
+    worker = Worker()
+    process = worker.start()
+    process.kill()
+    process.wait()
+    assert worker.call(os.getpid) != process.pid
+    worker.stop()
+
+
 def test_a_job_that_waits_behind_one_that_ends_the_worker_still_runs():
     worker = Worker()
     process = worker.start()

@@ -48,7 +48,7 @@ class Output:
         self._state = _state_folder(self._site)
         self._written = self._state / "written"
         self._listing: Future[tuple[dict[str, Stamp], set[str]]] | None = None
-        self._placing = self._last_placing()
+        self._placing, self._inode = self._last_placing(), _inode_of(self._site)
         self._own = set(_read_list(self._written)) if self._placing else set()
         if len(self._own) > _WORTH_A_WORKER:
             self._listing = pool.begin(partial(take_stamps, self._site, self._own))
@@ -61,14 +61,17 @@ class Output:
             (state / ".gitignore").write_bytes(b"*\n")
             is_apart = site.exists() and not same_mount(state, site)
             work = site / INNER_WORK_FOLDER if is_apart else state
-            draft, placing = work / "draft", work / "placing"
+            # A worker of a build that was killed may still write into that build's draft.
+            draft, placing = work / f"draft-{os.urandom(8).hex()}", work / "placing"
             try:
-                if draft.exists():
-                    shutil.rmtree(draft)
+                for abandoned in work.glob("draft*"):
+                    shutil.rmtree(abandoned, ignore_errors=True)
                 old_files = self._replaceable_files(placing)
                 last = LastSite(site, old_files, self._pool.cache_of(_stage_of(site)))
                 staging = StagingDir(draft, last)
                 yield staging
+                if old_files and _inode_of(site) != self._inode:  # What was kept is gone.
+                    raise staging.changed("")
                 new_files = staging.digests.keys()
                 draft.mkdir(parents=True, exist_ok=True)
                 _write_list(placing, old_files.keys() | new_files)
@@ -89,6 +92,7 @@ class Output:
         if self._listing and self._last_placing() == self._placing:
             own, (files, irregular) = self._own, self._listing.result()
         else:
+            self._inode = _inode_of(self._site)
             # The signed checksums list the same files, but a damaged or unfinished site lacks them.
             own = {*_read_list(self._written), *_read_list(placing)}
             files, irregular = take_stamps(self._site, own)
@@ -112,6 +116,10 @@ def root_in(site: Path) -> SignedRoot | None:
     with suppress(OSError, ValueError, SkillchopError):
         return verify_root(read_bounded(site / layout.SIGNED_ROOT, limits.DATA_BYTES))
     return None
+
+
+def _inode_of(folder: Path) -> int | None:
+    return folder.stat().st_ino if folder.exists() else None
 
 
 def _stage_of(site: Path) -> str:

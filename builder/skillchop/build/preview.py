@@ -1,5 +1,6 @@
 """Keep a preview of a checkout up to date, and serve it on this machine."""
 
+import gc
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -68,6 +69,7 @@ def serve(root: Path, port: int) -> Iterator[Preview]:
                 preview = newer
                 server.status = _status_of(preview)
                 yield preview
+            gc.collect()  # Nobody waits now, and a failed build leaves much behind.
 
 
 def _staged_at(repository: Repository | None) -> int | None:

@@ -38,7 +38,7 @@ class StagingDir:
                 self._record(path, digest, stamp[0])
                 self._last.will_have(path, digest, stamp)
             elif not self.carry_over({path: digest}):
-                raise self._changed(path)
+                raise self.changed(path)
 
     def carry_over(self, digests: Mapping[str, str]) -> bool:
         """Keep files of the last site if all still have these digests, or return False."""
@@ -60,9 +60,10 @@ class StagingDir:
             with suppress(FileNotFoundError):
                 if digest_of(data := Path(folder, path).read_bytes()) == self.digests[path]:
                     return data
-        raise self._changed(path)
+        raise self.changed(path)
 
-    def _changed(self, path: str) -> SkillchopError:
+    def changed(self, path: str) -> SkillchopError:
+        """Return the error for a part of the last site that is no longer as it was."""
         message = f"{self.writer.site}/{path} changed during the build"
         return SkillchopError("revision_conflict", message, hint="build again")
 

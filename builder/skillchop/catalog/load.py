@@ -75,7 +75,12 @@ def load(root: Path, pool: JobPool) -> Sources:
     read = partial(skill_set.read_skills, selector, languages=languages, pool=pool)
     readings = read(skill_files)
     readings |= read_entrypoint_skills(
-        checkout, tool_files, readings, registry.excluded, read, findings
+        checkout,
+        tool_files,
+        readings,
+        registry.excluded,
+        partial(read, stage="unlisted skills"),
+        findings,
     )
     by_skill_file = {path: reading.skill for path, reading in readings.items()}
     selections = {

@@ -77,6 +77,8 @@ class Worker:
         """
         request = _message(job)
         with self._sending:
+            if self._process and not self._receiving.locked() and self._process.poll() is not None:
+                self._end()  # It ended while it had no job, so none is to blame.
             process = self._submit(request)
             self._receiving.acquire()
             try:

@@ -53,7 +53,8 @@ def _pieces_of(code: str, language: Language) -> list[tuple[str, str]]:
 
 def _fenced(block: str, around: Language) -> Iterator[tuple[str, str]]:
     start, end = block.find("\n") + 1, block.rfind("\n") + 1
-    language = _BY_NAME.get(block[:start].strip("`~ \t\r\n").lower(), around)
+    name = re.search(r"[\w#+]+", block[:start], re.ASCII)
+    language = _BY_NAME.get(name[0].lower(), around) if name else around
     yield "c", block[:start]
     if language is around:  # Markdown within Markdown stays plain, or it could nest without end.
         yield "", block[start:end]

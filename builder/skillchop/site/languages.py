@@ -75,7 +75,8 @@ def _program(keywords: str, defining: str, *first: Rule) -> tuple[Rule, ...]:
 _SHELL = (
     _HASH_COMMENT,
     ("", r"\\."),
-    ("s", rf"""{_DOUBLE}|'[^'\n]*'|'(?<!\w')[^']*'?"""),
+    ("s", _quoted('"', line_end="")),
+    ("s", r"'[^'\n]*'|'(?<!\w')[^']*'?"),
     _VARIABLE,
     ("n", r"(?<![^\s;])[A-Za-z_]\w*(?==)"),
 )
@@ -296,7 +297,13 @@ LANGUAGES = (
     ),
     Language(
         "css scss less",
-        (_C_COMMENT, _STRING, ("k", r"@[\w-]+"), ("n", r"(?<=[\s{;])[\w-]+(?=: )")),
+        (
+            _C_COMMENT,
+            _STRING,
+            ("s", r"\burl\([^()\n]*"),
+            ("k", r"@[\w-]+"),
+            ("n", r"(?<=[\s{;])[\w-]+(?=: )"),
+        ),
     ),
     Language("diff patch", (("s", r"^\+.*"), ("k", "^-.*"), ("n", "^@@.*"))),
     Language(
@@ -304,7 +311,7 @@ LANGUAGES = (
         (
             ("yaml", r"(?<![\s\S])---\r?\n[\s\S]*?^---"),
             *(
-                (FENCE, _between(rf"^[ \t]*{fence}", rf"^[ \t]*{fence}+"))
+                (FENCE, _between(rf"(?:^[ \t]*|(?<=[-*.] )){fence}", rf"^[ \t]*{fence}+"))
                 for fence in ("````", "```", "~~~")
             ),
             _MARKUP_COMMENT,

@@ -290,6 +290,8 @@ def test_a_tool_lists_the_nearest_skill_above_its_entrypoint(lab, skill_id, skil
     assert shown(lab, moved(lab, skill_id, skill_file("inner")))["skills"] == skills
     assert published_skills(lab) == ["inner", "pm25"]
     assert lab.record("inner")["tools"] == ["daily"]
+    log = lab.run("validate", "--verbose").ok().err
+    assert log.count("skills: 1 cache hits, 0 misses") == 2
 
 
 @pytest.mark.parametrize(

@@ -24,19 +24,23 @@ class Reading(NamedTuple):
 
 
 def read_skills(
-    selector: Selector, skill_files: Iterable[str], languages: Sequence[str], pool: JobPool
+    selector: Selector,
+    skill_files: Iterable[str],
+    languages: Sequence[str],
+    pool: JobPool,
+    stage: str = "skills",
 ) -> dict[str, Reading]:
-    """Read the skills, and return them by skill file."""
+    """Read the skills, and return them by skill file. A `stage` caches only its last call."""
     checkout = selector.checkout
     findings = {path: Findings() for path in skill_files}
-    pool.expect("skills", len(findings))
+    pool.expect(stage, len(findings))
     jobs, selections = {}, {}
     for path, own_findings in findings.items():
         with own_findings.caught():
             files, selections[path] = files_of(selector, path, languages, own_findings)
             jobs[path] = partial(read_skill, files, tuple(languages), checkout.repository_prefix)
     skills, licenses = {}, Licenses(checkout)
-    for path, outcome in zip(jobs, pool.attempt("skills", list(jobs.values())), strict=True):
+    for path, outcome in zip(jobs, pool.attempt(stage, list(jobs.values())), strict=True):
         with findings[path].caught():
             if isinstance(outcome, InvalidSource):
                 raise outcome
