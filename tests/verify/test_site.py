@@ -147,3 +147,10 @@ def test_a_build_that_no_longer_matches_its_sources_fails(built):
     built.build()
     built.settings("title: Renamed\n")
     assert built.run("verify", "--json").found == [("verify.stale", "dist/site", 1)]
+
+
+def test_a_path_with_two_slashes_after_a_drive_is_no_url(cli, tmp_path, monkeypatch):
+    (tmp_path / "c:/site").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path)
+    [(code, _, _)] = cli("verify", "c://site", "--json").found
+    assert code == "verify.file-missing"

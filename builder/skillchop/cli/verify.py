@@ -44,12 +44,13 @@ def verify(terminal: Terminal, target: str | None, root: Path, trust_flags: Trus
 
 def _verify(target: str | None, root: Path, trust: TrustSession, pool: JobPool) -> Outcome:
     from skillchop.bundle.check import looks_like_bundle
+    from skillchop.client.fetchers import is_web
     from skillchop.model.layout import DEFAULT_OUT
 
     if target is None:
         return _site_outcome(_verify_checkout(root, trust, pool), DEFAULT_OUT)
     target = os.path.expanduser(target)
-    if "://" in target:
+    if is_web(target):
         return _site_outcome(_verify_url(target, root, trust, pool), target)
     if not (path := Path(target)).exists():
         hint = "name a built site, its URL, a bundle's zip or a skill's folder"
