@@ -1,11 +1,12 @@
 """The errors that the library raises. Each maps to one AXI result and one exit code."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Literal, Self
+from typing import Any, Literal, TypeVar
 
 from skillchop.diagnostics import Diagnostic, Location, counted, error, errors_in, warning
 
+E = TypeVar("E")
 Resolution = Literal[
     "none", "correct_input", "read", "recover", "reauthenticate", "request_decision"
 ]
@@ -43,12 +44,32 @@ class SkillchopError(Exception):
         """Whether the cause is a server that did not answer, so that trying later may work."""
         return self.code in ("unavailable", "deadline_exceeded", "rate_limited")
 
+    @property
+    def cause(self) -> "Diagnostic | SkillchopError":
+        """What has the most exact `message` and `hint`: its first diagnostic, or else itself."""
+        return self.diagnostics[0] if self.diagnostics else self
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the error as it is given for one item of a result."""
+        return {"code": self.code, "message": self.message, "hint": self.hint}
+
     def __reduce__(self) -> tuple[Any, ...]:
         # Workers send errors back, and the default would call __init__ with the wrong arguments.
         return type(self).__new__, (type(self), self.message), self.__dict__
 
 
-class InvalidSource(SkillchopError):
+class _OfDiagnostics:
+    """What the errors share that are made from diagnostics alone."""
+
+    @classmethod
+    def of(
+        cls: Callable[[Diagnostic], E], code: str, *, at: Location, message: str, hint: str
+    ) -> E:
+        """Return the error for a single diagnostic."""
+        return cls(error(code, at=at, message=message, hint=hint))
+
+
+class InvalidSource(_OfDiagnostics, SkillchopError):
     """Something that a maintainer wrote breaks a rule."""
 
     def __init__(self, *diagnostics: Diagnostic) -> None:
@@ -56,24 +77,14 @@ class InvalidSource(SkillchopError):
         message = f"found {counted(len(self.errors), 'error')}"
         super().__init__("invalid_input", message, diagnostics=diagnostics)
 
-    @classmethod
-    def of(cls, code: str, *, at: Location, message: str, hint: str) -> Self:
-        """Return the error for a single diagnostic."""
-        return cls(error(code, at=at, message=message, hint=hint))
 
-
-class NotVerified(SkillchopError):
+class NotVerified(_OfDiagnostics, SkillchopError):
     """Published or installed bytes are not what their signer signed."""
 
     def __init__(self, *diagnostics: Diagnostic) -> None:
         message = f"verification found {counted(len(diagnostics), 'problem')}"
         code = "skillchop.signature_invalid"
         super().__init__(code, message, resolution="recover", diagnostics=diagnostics)
-
-    @classmethod
-    def of(cls, code: str, *, at: Location, message: str, hint: str) -> Self:
-        """Return the error for a single diagnostic."""
-        return cls(error(code, at=at, message=message, hint=hint))
 
 
 class DecisionNeeded(SkillchopError):
@@ -104,7 +115,7 @@ class Findings(list[Diagnostic]):
 
     @contextmanager
     def caught(self) -> Iterator[None]:
-        """Leave the block at an invalid source, keep its diagnostics, and go on after it."""
+        """Catch an `InvalidSource` that the block raises, and add its diagnostics."""
         try:
             yield
         except InvalidSource as invalid:

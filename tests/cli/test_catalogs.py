@@ -55,11 +55,14 @@ def placed(home, name):
     return (home / ".claude/skills" / name / "SKILL.md").read_text()
 
 
-def test_status_calls_a_catalog_by_the_name_that_commands_take(cli, lab):
+def test_status_and_outdated_call_a_catalog_by_the_name_that_commands_take(cli, lab):
     cli("catalog", "remove", "lab").ok()
     cli("catalog", "add", "mine", lab.site).ok()
     cli("install", "a", *HOST).ok()
     assert cli("status").ok().out.splitlines()[1].split()[-2] == "mine"
+    lab.skill("a", "Tune any query.\n", version="1.1.0")
+    lab.build()
+    assert cli("outdated").ok().out.splitlines()[1].split()[-1] == "mine"
 
 
 def test_adding_pins_the_signer_and_removing_keeps_the_pin(cli, lab):

@@ -111,6 +111,14 @@ def test_allow_admits_a_teams_own_skill_but_no_locked_name(audit, clone):
     }
 
 
+@pytest.mark.parametrize("name", ["our skill", "ours,theirs", "it's"])
+def test_the_hint_that_allows_a_skill_works_as_printed(audit, clone, name):
+    write(clone / ".claude/skills" / name / "SKILL.md")
+    [problem] = audit().data["diagnostics"]
+    options = shlex.split(problem["hint"].partition("or add ")[2])
+    assert audit(*options).ok().data["allowed"] == [f".claude/skills/{name}"]
+
+
 def test_each_change_to_a_locked_skill_is_named(audit, clone):
     plugin = '{"name": "a", "mcpServers": {"x": {"command": "x"}}}'
     for name, text, code in [

@@ -49,6 +49,17 @@ def test_validation_annotates_a_pull_request(sources, cli, monkeypatch):
     )
 
 
+def test_an_annotation_names_its_file_from_the_repositorys_root(sources, cli, monkeypatch):
+    sources.write("skills/a/SKILL.md", "---\nname: A\ndescription: d\n---\n")
+    sources.skill("c")
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    monkeypatch.setenv("GITHUB_WORKSPACE", str(sources.root.parent))
+    monkeypatch.chdir(sources.root)
+    expected = f"::error file={sources.root.name}/skills/a/SKILL.md,line=2,"
+    assert expected in cli("validate").err
+    assert expected in cli("validate", "--root", sources.root).err
+
+
 def test_the_shell_steps_publish_from_a_fresh_clone(
     sources, cli, serve, tmp_path, project_url, machine
 ):

@@ -1,1 +1,1 @@
-"""Hold a project's skills against its lock file and their catalogs. Start with `project.py`."""
+"""Check a project's skills against its lock file and their catalogs. Start with `project.py`."""

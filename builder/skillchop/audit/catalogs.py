@@ -1,4 +1,4 @@
-"""Hold a lock file's entries against the catalogs that they name. The file grants no trust."""
+"""Check a lock file's entries against the catalogs that they name. The file grants no trust."""
 
 import shlex
 from collections import defaultdict
@@ -111,7 +111,7 @@ class Catalogs:
 def _unread(skills: Sequence[LockedSkill], address: str, failure: SkillchopError) -> Diagnostic:
     """Return one finding for all the skills that a failure kept from being checked."""
     names, at = some_of([skill.name for skill in skills], 5), skills[0].at
-    cause = next(iter(failure.diagnostics), failure)
+    cause = failure.cause
     if isinstance(failure, NotVerified | DecisionNeeded):
         message = f"{names} cannot be trusted from {address}: {cause.message}"
         return error("audit.signer", at=at, message=message, hint=cause.hint)

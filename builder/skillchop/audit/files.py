@@ -1,4 +1,4 @@
-"""Hold one folder of a locked skill against the bundle that its catalog signed."""
+"""Check one folder of a locked skill against the bundle that its catalog signed."""
 
 import stat
 from collections.abc import Callable, Collection, Iterator
@@ -48,9 +48,8 @@ def check_folder(
             edits.append((name, how))
     for name, how in edits:
         message = f"{skill.name} {skill.label} is not as it was signed: {name} was {how}"
-        yield error(
-            "audit.changed", at=Location(f"{shown_as}/{name}"), message=message, hint=_RESTORE
-        )
+        at = Location(f"{shown_as}/{name}")
+        yield error("audit.changed", at=at, message=message, hint=_RESTORE)
     if added and not any(is_content(name) for name, _ in edits):
         yield from _check_added(folder, shown_as, skill, added)
 

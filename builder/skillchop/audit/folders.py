@@ -61,9 +61,11 @@ class ProjectTree:
                     for folder in self._matches(Path(start), (*parts, last)):
                         _log.debug("search %s", folder)
                         yield Path(start), folder
-            subfolders[:] = [name for name in sorted(subfolders) if self._counts(Path(start, name))]
+            subfolders[:] = [
+                name for name in sorted(subfolders) if self._is_searched(Path(start, name))
+            ]
 
-    def _counts(self, folder: Path) -> bool:
+    def _is_searched(self, folder: Path) -> bool:
         if is_generated(f"{folder.name}/"):
             return self.is_tracked(folder)
         return folder.name != ".git"

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -46,7 +47,7 @@ class Report:
 
 
 def audit(project: Path, catalogs: Catalogs, allowed_names: Collection[str]) -> Report:
-    """Hold every skill in a project's host folders against its lock entry and its catalog."""
+    """Check every skill in a project's host folders against its lock entry and its catalog."""
     tree = ProjectTree(project)
     host_folders = list(tree.host_folders())
     starts = dict.fromkeys([project, *(start for start, _ in host_folders)])
@@ -113,7 +114,7 @@ def _unlocked(searched: set[Path], places: Collection[Path], tree: ProjectTree) 
     for folder in searched:
         start = folder if tree.is_opaque(folder) else real_path(folder)
         for path in inventory.skills_in(start, tree.is_opaque):
-            # What lies below a locked place is held against that skill's signed files.
+            # What lies below a locked place is checked against that skill's signed files.
             is_locked = any(above in places for above in (path, *path.parents))
             if not is_locked or tree.is_opaque(path):
                 paths.add(path)
@@ -135,5 +136,6 @@ def _stray(path: Path, tree: ProjectTree, locked_name: str | None) -> Diagnostic
         hint = f"remove it, or install {locked_name} for this host with --scope project"
     else:
         message = f"{shown} is a skill that {LOCK_FILE} does not name"
-        hint = f"remove it, install it with --scope project, or add --allow {path.name}"
+        allow = shlex.join(["--allow", path.name])
+        hint = f"remove it, install it with --scope project, or add {allow}"
     return error("audit.unlocked", at=at, message=message, hint=hint)

@@ -58,7 +58,8 @@ def read(data: bytes, label: str) -> Archive:
         problems = [f"it is not a valid bundle: {invalid}"]
     hint = "do not unpack it; get the bundle again from its publisher"
     at = Location(label)
-    raise NotVerified(*(error("verify.archive", at=at, message=p, hint=hint) for p in problems))
+    errors = (error("verify.archive", at=at, message=problem, hint=hint) for problem in problems)
+    raise NotVerified(*errors)
 
 
 def data_offset(member: zipfile.ZipInfo) -> int:

@@ -114,17 +114,15 @@ def _open(files: Mapping[str, bytes], litter: Collection[str] = ()) -> Bundle:
         _require(statement == origin.statement(fingerprint), "it is about other content")
         _require(origin.name == listed.subject, f"it names another skill than {layout.MANIFEST}")
         _require(is_skill_name(origin.name), "it holds no valid name")
-        _require(
-            {*origin.executables} <= content.keys(), "it names an executable that is not there"
-        )
+        executables = set(origin.executables)
+        _require(executables <= content.keys(), "it names an executable that is not there")
     with _checking(ENTRY_FILE, files) as skill_md:
         header = _header_of(skill_md)
         named = frontmatter.text(header, "name"), frontmatter.extra(header, "version")
-        _require(
-            named == (origin.name, origin.version), "its name or version is not the one signed"
-        )
+        is_as_signed = named == (origin.name, origin.version)
+        _require(is_as_signed, "its name or version is not the one signed")
     _log.debug("verified the %d files of the bundle of %s", len(files), origin.name)
-    powers = powers_of(content, origin.executables, files.__getitem__)
+    powers = powers_of(content, executables, files.__getitem__)
     signed_content = Content(fingerprint, content, powers)
     requires = requires_in(header.get("metadata"))
     return Bundle(files, digests, signed_content, origin, key.signer, requires)
@@ -135,7 +133,7 @@ def _header_of(skill_md: bytes) -> Any:
     try:
         return parse_yaml(frontmatter.split(decode(skill_md, ENTRY_FILE)).header or "")
     except InvalidSource as invalid:
-        raise SignatureError(invalid.diagnostics[0].message) from None
+        raise SignatureError(invalid.cause.message) from None
     except ValueError as invalid:
         raise SignatureError(str(invalid)) from None
 

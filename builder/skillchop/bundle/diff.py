@@ -40,7 +40,8 @@ class FileChange:
         is_exact = not self._is_binary() and all(map(is_printable, hunks))
         if not is_exact:
             yield self._summary() if self._is_binary() else f"{self.name}, with escapes:"
-            yield from (line.strip("@ ").join("()") if line[0] == "@" else line for line in hunks)
+            for line in hunks:  # Without its `@@`, `git apply` does not take this for a hunk.
+                yield f"({line.strip('@ ')})" if line.startswith("@") else line
             if not with_data:
                 return
         yield f"diff --git a/{self.name} b/{self.name}"

@@ -82,6 +82,6 @@ def _templates() -> jinja2.Environment:
         posix=hosts.posix,
         powershell=hosts.powershell,
         messages_in=hosts.messages_in,
+        hosts_of=lambda power: effect_of(power).hosts,
     )
-    environment.globals["hosts_of"] = lambda power: effect_of(power).hosts
     return environment

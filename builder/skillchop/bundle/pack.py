@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from skillchop.bundle import archive, layout, manifest
 from skillchop.bundle.instructions import Guide, instructions
-from skillchop.bundle.layout import TOOLS
 from skillchop.bundle.powers import powers_of
 from skillchop.bundle.provenance import Provenance
 from skillchop.formats import json
@@ -86,10 +85,10 @@ def content_of(files: Sequence[SourceFile], contracts: bytes | None) -> Content:
     by_name = {file.name: file for file in files}
     digests = {file.name: file.digest for file in files}
     if contracts:
-        digests[TOOLS] = digest_of(contracts)
+        digests[layout.TOOLS] = digest_of(contracts)
 
     def read(name: str) -> bytes:
-        return contracts if contracts and name == TOOLS else by_name[name].read()
+        return contracts if contracts and name == layout.TOOLS else by_name[name].read()
 
     executables = {file.name for file in files if file.executable}
     powers = powers_of(digests, executables, read)

@@ -63,7 +63,7 @@ class Provenance(Struct, frozen=True):
 
     @classmethod
     def from_statement(cls, statement: Statement) -> Provenance:
-        """Read a statement that `statement` wrote, or raise SignatureError."""
+        """Return the provenance in a statement, or raise SignatureError."""
         match statement.predicate:
             case {"buildDefinition": {"buildType": str(kind)}} if kind != _BUILD_TYPE:
                 if kind.startswith(_BUILD_TYPE_PREFIX):

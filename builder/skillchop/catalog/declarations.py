@@ -44,9 +44,8 @@ def check_shape(parsed: Yaml, schema: str, value: object = None) -> Iterator[Dia
     for violation in schemas.violations(schema, parsed.typed if value is None else value):
         unsupported = violation.keys == ("schema_version",) and violation.rule == "invalid"
         code = "field.unsupported-version" if unsupported else f"field.{violation.rule}"
-        yield error(
-            code, at=parsed.locate(*violation.keys), message=violation.message, hint=violation.hint
-        )
+        at = parsed.locate(*violation.keys)
+        yield error(code, at=at, message=violation.message, hint=violation.hint)
 
 
 def language_tag(written: str) -> str:

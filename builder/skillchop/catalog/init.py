@@ -56,7 +56,7 @@ class Scan:
     moved: dict[str, str] = field(default_factory=dict)
     """The new path of each line that named a renamed or moved skill."""
     still_excluded: set[str] = field(default_factory=set)
-    """Those among them that an `exclude` line names."""
+    """The moved skills that an `exclude` line names."""
     excluded: dict[str, str] = field(default_factory=dict)
     broken: dict[str, Diagnostic] = field(default_factory=dict)
     proprietary: dict[str, str] = field(default_factory=dict)
@@ -192,7 +192,7 @@ def _sort_out(
 
 
 def _languages_of(skills: Sequence[Skill]) -> Sequence[str]:
-    """Chinese first if most skills are described in it. A character counts as a word."""
+    """Put Chinese first if most skills are described in it. A character counts as a word."""
     texts = [next(iter(skill.description.values())) for skill in skills]
     chinese = sum(len(_HAN.findall(text)) > len(re.findall("[A-Za-z]+", text)) for text in texts)
     return ("zh", "en") if 2 * chinese > len(texts) else DEFAULT_LANGUAGES

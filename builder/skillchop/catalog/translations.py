@@ -4,6 +4,7 @@ import logging
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from posixpath import basename, dirname, join, splitext
+from typing import TypeVar
 
 from msgspec import structs
 
@@ -14,6 +15,7 @@ from skillchop.git import Repository
 from skillchop.model.sources import Catalog, Document, Method, Skill
 
 _log = logging.getLogger(__name__)
+_Entry = TypeVar("_Entry", Skill, Method)
 
 
 def with_stale_marks(catalog: Catalog, git: Repository | None, findings: Findings) -> Catalog:
@@ -41,15 +43,15 @@ def with_stale_marks(catalog: Catalog, git: Repository | None, findings: Finding
         )
         return structs.replace(original, translations=tuple(pages))
 
-    skills = (
-        structs.replace(s, document=marked(s.document), supporting=tuple(map(marked, s.supporting)))
-        for s in catalog.skills
+    def with_marks(entry: _Entry) -> _Entry:
+        supporting = tuple(map(marked, entry.supporting))
+        return structs.replace(entry, document=marked(entry.document), supporting=supporting)
+
+    skills, methods = map(with_marks, catalog.skills), map(with_marks, catalog.methods)
+    tools = (
+        structs.replace(tool, document=tool.document and marked(tool.document))
+        for tool in catalog.tools
     )
-    methods = (
-        structs.replace(m, document=marked(m.document), supporting=tuple(map(marked, m.supporting)))
-        for m in catalog.methods
-    )
-    tools = (structs.replace(t, document=t.document and marked(t.document)) for t in catalog.tools)
     theme = structs.replace(catalog.theme, home=catalog.theme.home and marked(catalog.theme.home))
     return structs.replace(
         catalog, skills=tuple(skills), methods=tuple(methods), tools=tuple(tools), theme=theme
@@ -84,7 +86,7 @@ def _stale_among(pairs: Mapping[str, Document], git: Repository) -> dict[str, st
 
 
 def _wording(data: bytes) -> list[str]:
-    """Return the words that a translation renders. A raised version or a rewrapped line is none."""
+    """Return the words to translate, which a new version number or rewrapping does not change."""
     try:
         parts = frontmatter.split(decode(data, ""), optional=True)
         description = frontmatter.text(parts.fields("").text, "description") or ""

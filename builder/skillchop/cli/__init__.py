@@ -52,9 +52,9 @@ class _Commands(UserDict[str, Any]):
 class _SectionedGroup(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in _SECTIONS.items():
-            commands = _Commands(section)
+            commands = _Commands(section).items()
             with formatter.section(title):
-                formatter.write_dl([(n, commands[n].get_short_help_str(66)) for n in commands])
+                formatter.write_dl([(name, each.get_short_help_str(66)) for name, each in commands])
 
 
 @click.group(

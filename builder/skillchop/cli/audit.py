@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,11 +9,17 @@ from typing import TYPE_CHECKING
 
 import click
 
-from skillchop.cli.command import Command, Outcome, UserPath, action
+from skillchop.cli.command import EXISTING_FILE, Command, Outcome, action
 from skillchop.cli.options.catalog import complete_address
-from skillchop.cli.options.trust import TrustFlags, trust_from
+from skillchop.cli.options.trust import (
+    TrustFlags,
+    accept_older_option,
+    allow_http_option,
+    signer_of_key,
+    trust_from,
+)
 from skillchop.cli.terminal import Terminal
-from skillchop.diagnostics import Diagnostic, counted, errors_in, some_of
+from skillchop.diagnostics import counted, errors_in, some_of
 from skillchop.errors import SkillchopError
 
 if TYPE_CHECKING:
@@ -34,15 +39,15 @@ if TYPE_CHECKING:
     "--key",
     "keys",
     multiple=True,
-    type=UserPath(exists=True, dir_okay=False, path_type=Path),
+    type=EXISTING_FILE,
     metavar="FILE",
     help="A publisher's public key. May be repeated.",
 )
 @click.option(
     "--signer", "signers", multiple=True, metavar="ID", help="A signer id. May be repeated."
 )
-@click.option("--allow-http", is_flag=True, help="Allow plain http, for an intranet.")
-@click.option("--accept-older", is_flag=True, help="Accept a catalog older than the one last read.")
+@allow_http_option
+@accept_older_option
 @click.option(
     "--allow",
     "allowed",
@@ -66,29 +71,23 @@ def audit(
     from skillchop.client.catalogs import address_of
     from skillchop.install.planner import open_planner
     from skillchop.install.targets import require_project
+    from skillchop.trust import signer_id
 
     root = require_project()
-    flags = TrustFlags(None, None, allow_http, accept_older)
-    named = [replace(flags, key=key) for key in keys]
-    named += [replace(flags, signer=signer) for signer in signers]
-    signer_ids = [str(trust_from(terminal, each).options.signer) for each in named]
+    signer_ids = [*map(signer_of_key, keys), *map(signer_id, signers)]
+    flags = TrustFlags(allow_http=allow_http, accept_older=accept_older)
     trust = replace(trust_from(terminal, flags), ask=lambda identity: False)
-    names = {name.strip() for value in allowed for name in value.split(",")}
+    # A folder's own name may have a comma.
+    names = {*allowed, *(name.strip() for value in allowed for name in value.split(","))}
     try:
         with open_planner(trust) as planner:
             catalogs = Catalogs(planner, list(map(address_of, addresses)), signer_ids)
             report = project.audit(root, catalogs, names)
     except SkillchopError as failure:
-        _annotate(terminal, failure.diagnostics, root)
+        terminal.annotate(failure.diagnostics, root)
         raise
-    _annotate(terminal, report.findings, root)
+    terminal.annotate(report.findings, root)
     return _outcome(report)
-
-
-def _annotate(terminal: Terminal, findings: Sequence[Diagnostic], project: Path) -> None:
-    if os.environ.get("GITHUB_ACTIONS") == "true":
-        checkout = os.path.realpath(os.environ.get("GITHUB_WORKSPACE") or project)
-        terminal.annotate(findings, Path(os.path.relpath(project, checkout)))
 
 
 def _outcome(report: Report) -> Outcome:

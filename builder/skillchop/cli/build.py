@@ -90,7 +90,9 @@ def validate(terminal: Terminal, root: Path, strict: bool, every_warning: bool) 
         with job_pool(terminal, root) as pool:
             workspace = load_workspace(root, pool, View.PREVIEW)
     except SkillchopError as invalid:
+        terminal.annotate(invalid.diagnostics, root)
         return Outcome(error=invalid, every_warning=every_warning)
+    terminal.annotate(workspace.warnings, root)
     catalog, warnings = workspace.catalog, counted(len(workspace.warnings), "warning")
     coverage = translation_coverage(workspace.records, catalog.settings.languages)
     lines = [f"{_contents(catalog)}: no errors, {warnings}"]
@@ -171,8 +173,7 @@ def serve(terminal: Terminal, root: Path, port: int) -> Outcome:
     address = None
     with suppress(KeyboardInterrupt):
         for preview in serve(root, port):
-            if not terminal.machine:
-                terminal.report(preview.diagnostics)
+            terminal.report(preview.diagnostics)
             if preview.failure:
                 message, hint = preview.failure
                 kept = "; still serving the last good build" if preview.revision else ""
@@ -206,7 +207,7 @@ def _scan_lines(scan: Scan) -> Iterator[str]:
 
 
 def _uploads_refused(catalog: Catalog) -> list[str]:
-    """Say in one line what would be too common to warn of for each skill."""
+    """Name the skills that claude.ai refuses, in one line: a warning each would be noise."""
     names = [
         skill.name
         for skill in catalog.skills
@@ -228,4 +229,6 @@ def _totals(catalog: Catalog) -> dict[str, int]:
 
 def _contents(catalog: Catalog) -> str:
     totals = _totals(catalog).items()
-    return ", ".join(counted(n, kind[:-1]) for kind, n in totals if n or kind == "skills")
+    return ", ".join(
+        counted(total, kinds[:-1]) for kinds, total in totals if total or kinds == "skills"
+    )

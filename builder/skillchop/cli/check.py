@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from skillchop.cli.command import Command, Outcome, UserPath, action
+from skillchop.cli.command import EXISTING_FILE, Command, Outcome, action
 from skillchop.cli.options.catalog import (
     CatalogOptions,
     catalog_options,
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from skillchop.tools.check import Report
     from skillchop.tools.contract import Tool
 
-TASK_FILE = UserPath(exists=True, dir_okay=False, path_type=Path)
 python_option = click.option(
     "--python",
     default="python" if os.name == "nt" else "python3",
@@ -42,7 +41,7 @@ python_option = click.option(
 @python_option
 @click.option(
     "--task",
-    type=TASK_FILE,
+    type=EXISTING_FILE,
     help="Also check this JSON file of parameters, and print the arguments that it gives.",
 )
 @catalog_options
@@ -55,23 +54,22 @@ def check(
     Without TOOL, list every tool with its status. Outside a checkout, that covers installed
     skills and added catalogs. Nothing from a catalog is imported or run.
     """
-    from skillchop.tools.check import check_tool, check_tools, outcome_of_list
+    from skillchop.tools.check import check_tool, check_tools
     from skillchop.tools.tasks.task import Task
 
     if task and tool_id is None:
         raise click.UsageError("--task needs a TOOL")
     tools = _tools(terminal, options, tool_id)
     if tool_id is None:
-        reports = check_tools(tools, python)
-        rows = [list(report.summary().values()) for report in reports]
-        return replace(outcome_of_list(reports), lines=table(rows) if rows else ["no tools"])
+        outcome = check_tools(tools, python)
+        rows = [list(summary.values()) for summary in outcome.data["tools"]]
+        return replace(outcome, lines=table(rows) if rows else ["no tools"])
     report = check_tool(tools[0], python, Task.read(task) if task else None)
     return replace(report.outcome(), lines=_report_lines(report))
 
 
 def _tools(terminal: Terminal, options: CatalogOptions, tool_id: str | None) -> list[Tool]:
     """Return one tool or all: as `run` finds them, or else from a published catalog."""
-    from skillchop.api import is_published
     from skillchop.client import catalogs
     from skillchop.tools import sources
     from skillchop.tools.contract import Tool
@@ -83,10 +81,9 @@ def _tools(terminal: Terminal, options: CatalogOptions, tool_id: str | None) -> 
 
     if options.means_all_added and catalogs.load():
         return _installed_or_added(terminal, options, tool_id)
-    address, flags = os.path.expanduser(options.address), options.trust_flags
-    if is_published(address) or flags.signer or flags.key:
+    if not (checkout := options.checkout()):
         return read_catalog(terminal, options, from_index)
-    root = None if options.is_default else Path(address)
+    root = None if options.is_default else checkout
     return sources.list_tools(root) if tool_id is None else [sources.find_tool(tool_id, root)]
 
 

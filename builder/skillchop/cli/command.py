@@ -49,13 +49,16 @@ class UserPath(click.Path):
         return super().convert(os.path.expanduser(value), param, ctx)
 
 
+EXISTING_FILE = UserPath(exists=True, dir_okay=False, path_type=Path)
+EXISTING_FOLDER = UserPath(exists=True, file_okay=False, path_type=Path)
+
 verbose_option = click.option(
     "--verbose", is_flag=True, help="Show every detail, and log each step."
 )
 yes_option = click.option("--yes", is_flag=True, help="Accept the plan without a question.")
 root_option = click.option(
     "--root",
-    type=UserPath(exists=True, file_okay=False, path_type=Path),
+    type=EXISTING_FOLDER,
     default=".",
     metavar="DIR",
     help="The catalog's folder, if it is not the current one.",
@@ -78,13 +81,13 @@ def action(
 
             terminal = Terminal(machine, verbose)
             with showing_log() if verbose else nullcontext():
-                outcome = _run(lambda: perform(terminal, **options), if_interrupted)
-            if machine:
-                _print_result(name, outcome)
-            else:
-                if name == "catalog.validate" and os.environ.get("GITHUB_ACTIONS") == "true":
-                    terminal.annotate(outcome.all_diagnostics(), options["root"])
-                _print_lines(terminal, outcome)
+                try:
+                    outcome = perform(terminal, **options)
+                except click.ClickException:
+                    raise
+                except (Exception, KeyboardInterrupt) as fault:
+                    outcome = Outcome(error=as_error(fault, if_interrupted))
+            _print(terminal, name, outcome)
             if not outcome.error:
                 return 0
             needs_decision = isinstance(outcome.error, DecisionNeeded) and not outcome.partial
@@ -150,16 +153,13 @@ def run_command_line(group: click.Group, arguments: Sequence[str]) -> int:
     except click.ClickException as misuse:
         if machine:
             error = SkillchopError("invalid_input", misuse.format_message())
-            _print_result("cli.usage", Outcome(error=error))
+            _print(Terminal(machine), "cli.usage", Outcome(error=error))
         else:
             misuse.show()
         return misuse.exit_code
     except (Exception, KeyboardInterrupt) as fault:
         outcome = Outcome(error=as_error(fault, "the command's output may be incomplete"))
-        if machine:
-            _print_result("cli.main", outcome)
-        else:
-            _print_lines(Terminal(machine), outcome)
+        _print(Terminal(machine), "cli.main", outcome)
         return 1
 
 
@@ -180,16 +180,11 @@ def as_error(fault: Exception | KeyboardInterrupt, if_interrupted: str) -> Skill
     return internal_error(fault)
 
 
-def _run(perform: Callable[[], Outcome], if_interrupted: str) -> Outcome:
-    try:
-        return perform()
-    except click.ClickException:
-        raise
-    except (Exception, KeyboardInterrupt) as fault:
-        return Outcome(error=as_error(fault, if_interrupted))
-
-
-def _print_lines(terminal: Terminal, outcome: Outcome) -> None:
+def _print(terminal: Terminal, name: str, outcome: Outcome) -> None:
+    if terminal.machine:
+        # ASCII, so that it means the same under any locale and holds no control character.
+        click.echo(json.dumps(axi_result(name, outcome), allow_nan=False))
+        return
     terminal.report(outcome.all_diagnostics(), every_warning=outcome.every_warning)
     for line in outcome.lines:
         click.echo(printable(line))
@@ -197,8 +192,3 @@ def _print_lines(terminal: Terminal, outcome: Outcome) -> None:
         terminal.say(f"error: {without_home(error.message)}")
         if error.hint:
             terminal.say(f"  fix: {without_home(error.hint)}")
-
-
-def _print_result(name: str, outcome: Outcome) -> None:
-    # ASCII, so that it means the same under any locale and holds no control character.
-    click.echo(json.dumps(axi_result(name, outcome), allow_nan=False))

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -18,7 +16,7 @@ from skillchop.cli.options.catalog import (
     open_reader,
     read_all_added,
 )
-from skillchop.cli.terminal import Terminal, printable
+from skillchop.cli.terminal import Terminal, is_printable
 from skillchop.diagnostics import counted, some_of
 
 if TYPE_CHECKING:
@@ -53,23 +51,20 @@ def diff(
 
     On a site, FROM is by default the version that you have installed.
     """
-    from skillchop.api import is_published
     from skillchop.build.draft_set import read_drafts
     from skillchop.publish.diff import compare_in_checkout
 
     if name and base:
         raise click.UsageError("give NAME or --base, not both")
-    address = os.path.expanduser(options.address)
     if name and options.means_all_added:
         return read_all_added(terminal, options, partial(_in_added, name, old, new))
-    # The reader also knows why a checkout has no signer to check.
-    if is_published(address) or options.trust_flags.signer or options.trust_flags.key:
+    if not (checkout := options.checkout()):
         if not name:
-            raise click.UsageError("name a skill: only a checkout has changes that wait")
+            raise click.UsageError("name a skill: only a checkout has unreleased changes")
         with open_reader(terminal, options) as catalog:
             return _on_site(name, old, new, catalog)
-    with job_pool(terminal, Path(address)) as pool:
-        drafts = read_drafts(Path(address), pool, will_publish=False)
+    with job_pool(terminal, checkout) as pool:
+        drafts = read_drafts(checkout, pool, will_publish=False)
     if not name:
         return _of_all(drafts, base)
     provider_id = drafts.sources.catalog.settings.provider_id
@@ -115,15 +110,16 @@ def _with_installed(name: str, catalog: Reader) -> Difference | None:
 
 
 def _of_one(difference: Difference, provider_id: str) -> Outcome:
-    changes = difference.changes.to_json()
-    lines = [_heading(difference)]
-    for key in sorted(changes, key=lambda key: key.startswith("files")):
-        subject, change = key.split("s_")
-        for value in changes[key]:
-            text = value if subject == "file" else f"{value['kind']}: {value['detail']}"
-            lines.append(f"{subject} {change}: {text}")
-    lines += _patch(difference, with_data=not sys.stdout.isatty())
-    if not any(changes.values()):
+    changes = difference.changes
+    changed = [
+        *(f"power added: {power.kind}: {power.detail}" for power in changes.powers_added),
+        *(f"power removed: {power.kind}: {power.detail}" for power in changes.powers_removed),
+        *(f"file added: {name}" for name in changes.files_added),
+        *(f"file removed: {name}" for name in changes.files_removed),
+        *(f"file changed: {name}" for name in changes.files_changed),
+    ]
+    lines = [_heading(difference), *changed, *_patch(difference, with_data=not sys.stdout.isatty())]
+    if not changed:
         lines.append("no difference")
     return Outcome(_item(difference, with_diffs=True), lines, scope=provider_id)
 
@@ -140,25 +136,22 @@ def _of_all(drafts: DraftSet, base: str | None) -> Outcome:
     for difference in differences:
         if difference.old is not NOTHING:
             lines += ["", _heading(difference), *_patch(difference, with_data=False)]
-    items = [_item(d, with_diffs=d.old is not NOTHING) for d in differences]
+    items = [_item(each, with_diffs=each.old is not NOTHING) for each in differences]
     nothing = f"no skill has changed since {base}" if base else "nothing waits for a release"
     scope = drafts.sources.catalog.settings.provider_id
     return Outcome({"items": items, "with_errors": broken}, lines or [nothing], scope=scope)
 
 
 def _power_lines(differences: Sequence[Difference]) -> Iterator[str]:
-    gains = [
-        f"  {difference.name} gains {power.kind}: {power.detail}"
-        for difference in differences
-        for power in difference.changes.powers_added
+    gains = [(each.name, "gains", each.changes.powers_added) for each in differences]
+    losses = [(each.name, "loses", each.changes.powers_removed) for each in differences]
+    lines = [
+        f"  {name} {verb} {power.kind}: {power.detail}"
+        for name, verb, powers in (*gains, *losses)
+        for power in powers
     ]
-    losses = [
-        f"  {difference.name} loses {power.kind}: {power.detail}"
-        for difference in differences
-        for power in difference.changes.powers_removed
-    ]
-    if gains or losses:
-        yield from ("Powers:", *gains, *losses)
+    if lines:
+        yield from ("Powers:", *lines)
     elif differences:
         yield "No power changes."
 
@@ -177,7 +170,7 @@ def _heading(difference: Difference) -> str:
 def _patch(difference: Difference, *, with_data: bool) -> Iterator[str]:
     for file in difference.files:
         yield ""
-        yield from file.git_patch(lambda line: printable(line) == line, with_data=with_data)
+        yield from file.git_patch(is_printable, with_data=with_data)
 
 
 def _item(difference: Difference, *, with_diffs: bool) -> JsonObject:

@@ -138,10 +138,14 @@ def _listed(destination: Destination, source: ImportSource) -> Outcome:
         note = shorten(" ".join(skill.description.split()), _DESCRIPTION_LENGTH)
         if skill.set_aside:
             note = f"({skill.path}: {skill.set_aside})"
-        rows.append((skill.name, "(imported) " * imported + note))
+        elif imported:
+            note = f"(imported) {note}"
+        rows.append((skill.name, note))
     address = source.address.recorded
     summary = f"{address} has {counted(len(rows), 'skill')}."
-    lines = [*table(rows), summary + " Add names, or --all, to import." * bool(rows)]
+    if rows:
+        summary += " Add names, or --all, to import."
+    lines = [*table(rows), summary]
     return Outcome({"address": address, "skills": skills}, lines, destination.settings.provider_id)
 
 
@@ -191,8 +195,9 @@ def _plan_lines(plan: Plan) -> Iterator[str]:
         yield from _license_lines(step)
         if step.before and step.keeps_edits:
             yield "  keeps your edits"
-        for diff in step.diffs().values() if step.before else ():
-            yield from (f"    {line}" for line in diff.rstrip("\n").split("\n") if line)
+        if step.before:
+            for diff in step.diffs().values():
+                yield from (f"    {line}" for line in diff.split("\n") if line)
     yield from _passed_over(plan)
     published = {(step.copy.entry.address, step.copy.entry.repository) for step in plan.steps}
     for address, repository in sorted(published, key=str):
@@ -207,7 +212,8 @@ def _license_lines(step: Step) -> Iterator[str]:
     if not terms.text:
         yield "  NO LICENCE: you may have no right to publish it, and the catalog's does not apply"
         return
-    yield f"  licence{' CHANGED' * step.changes_license}: {terms.text}"
+    label = "licence CHANGED" if step.changes_license else "licence"
+    yield f"  {label}: {terms.text}"
     if terms.is_proprietary:
         yield "  PROPRIETARY LICENCE: check that you may copy and publish it"
 

@@ -102,7 +102,7 @@ def install(
         wanted = _choose_in_one(terminal, address, session)
     elif is_browsing:
         wanted = _choose_in_added(terminal, trust_flags)
-    chosen = hosts or _default_hosts(terminal, offer=is_browsing)
+    chosen = hosts or (_tick_hosts(terminal) if is_browsing else _default_hosts(terminal))
     requests: Mapping[str, Sequence[str]] = {}
     if not is_file:
         places = targets.targets_for(chosen, project)
@@ -199,7 +199,7 @@ def _requests(
     targets: Sequence[Target],
     trust_flags: TrustFlags,
 ) -> Mapping[str, Sequence[str]]:
-    """Return what to ask of each catalog's address. Nothing stands for all its skills."""
+    """Return the names to install, by their catalog's address. No names means all its skills."""
     from skillchop.client import catalogs
 
     if not address and len(known := catalogs.load()) == 1:
@@ -229,19 +229,22 @@ def _choose_in_one(terminal: Terminal, address: str, session: TrustSession) -> l
         return choose_skills(terminal, catalog.index.searcher.search)
 
 
-def _default_hosts(terminal: Terminal, *, offer: bool) -> list[str]:
-    """Return the hosts of the last install, or the only one found. With `offer`, always ask."""
-    from skillchop.install import targets
-
-    if not offer:
-        return targets.last_choice() or _choose_hosts(terminal, targets.detect_hosts())
+def _tick_hosts(terminal: Terminal) -> list[str]:
+    """Let the user tick hosts, starting from those of the last install or those found."""
     from skillchop.cli.chooser import choose_hosts
+    from skillchop.install import targets
 
     detected = targets.detect_hosts()
     return choose_hosts(terminal, targets.last_choice() or detected, detected)
 
 
-def _choose_hosts(terminal: Terminal, detected: list[str]) -> list[str]:
+def _default_hosts(terminal: Terminal) -> list[str]:
+    """Return the hosts of the last install, or the only one found, or else ask."""
+    from skillchop.install import targets
+
+    if last := targets.last_choice():
+        return last
+    detected = targets.detect_hosts()
     if len(detected) == 1:
         return detected
     situation = "no host was found"

@@ -51,11 +51,13 @@ def show(terminal: Terminal, root: Path) -> Outcome:
 
 @key.command()
 @root_option
-@click.option("--lost", is_flag=True, help="The old private key is gone. Users must trust anew.")
+@click.option(
+    "--lost", is_flag=True, help="The old private key is gone. Users must trust the new one."
+)
 @yes_option
 @action("key.rotate", if_interrupted="the key was changed wholly or not at all")
 def rotate(terminal: Terminal, root: Path, lost: bool, yes: bool) -> Outcome:
-    """Replace the key. Users who trust the old one follow to the new."""
+    """Replace the key. Users who trust the old key then trust the new."""
     from skillchop.publish.rotate import rotate
 
     consequence = "Clients follow, and then refuse any catalog signed with the old key."

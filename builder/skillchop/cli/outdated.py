@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
@@ -13,13 +13,14 @@ from skillchop.cli.completion import installed_names
 from skillchop.cli.options.catalog import from_option
 from skillchop.cli.options.hosts import scope_option
 from skillchop.cli.options.trust import TrustFlags, trust_from, trust_options
-from skillchop.cli.output.installed import NOTHING_INSTALLED, joined, version_of
+from skillchop.cli.output.installed import NOTHING_INSTALLED, catalog_namer, joined, version_of
 from skillchop.cli.terminal import Terminal, table
 from skillchop.diagnostics import counted
 from skillchop.hosts import Scope
 
 if TYPE_CHECKING:
     from skillchop.install.outdated import Comparison
+    from skillchop.install.receipts import Receipt
 
 
 @click.command(cls=Command)
@@ -46,7 +47,8 @@ def outdated(
     lines = []
     if news:
         titles = ("SKILL", "INSTALLED", "OFFERED", "HOST", "SCOPE", "CATALOG")
-        heading, *rows = table([titles, *map(_row, news)])
+        catalog_of = catalog_namer()
+        heading, *rows = table([titles, *(_row(each, catalog_of) for each in news)])
         lines.append(heading)
         for row, comparison in zip(rows, news, strict=True):
             lines += [row, *(f"  {line}" for line in _details(comparison))]
@@ -59,7 +61,7 @@ def outdated(
     return Outcome(data, lines, error=joined(errors), partial=partial)
 
 
-def _row(comparison: Comparison) -> tuple[str, ...]:
+def _row(comparison: Comparison, catalog_of: Callable[[Receipt], str]) -> tuple[str, ...]:
     receipt = comparison.receipt
     return (
         receipt.name,
@@ -67,7 +69,7 @@ def _row(comparison: Comparison) -> tuple[str, ...]:
         comparison.offered or "-",
         receipt.target.host,
         receipt.target.scope,
-        receipt.provider_id,
+        catalog_of(receipt),
     )
 
 
@@ -96,5 +98,5 @@ def _item(comparison: Comparison) -> dict[str, object]:
         "powers_added": [power.to_json() for power in comparison.new_powers],
     }
     if error:
-        item["error"] = {"code": error.code, "message": error.message, "hint": error.hint}
+        item["error"] = error.to_json()
     return item

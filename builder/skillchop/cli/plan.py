@@ -15,7 +15,7 @@ from skillchop.install.execute import execute
 from skillchop.install.plan import Plan, Step
 from skillchop.install.planner import Planner
 
-_NO_TRUST_FLAGS = TrustFlags(key=None, signer=None, allow_http=False, accept_older=False)
+_NO_TRUST_FLAGS = TrustFlags()
 
 
 def run_plan(
@@ -33,7 +33,7 @@ def run_plan(
 ) -> Outcome:
     """Execute a command's plan with the user's flags, and return what to print.
 
-    `session` is one in which the user may have answered a question about trust already.
+    Pass a `session` if the user may have answered a question about trust in it already.
     """
 
     def confirm(steps: Sequence[Step]) -> None:

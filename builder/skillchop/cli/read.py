@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
@@ -12,12 +12,13 @@ from skillchop.cli.command import Command, Outcome, action
 from skillchop.cli.options.catalog import CatalogOptions, catalog_options
 from skillchop.cli.output.listing import KINDS, page_of
 from skillchop.cli.terminal import Terminal
+from skillchop.model import Kind
 from skillchop.model.filters import FILTERS, ORDERS, SORT
 
 if TYPE_CHECKING:
     from skillchop.client.cursors import Listing
     from skillchop.client.reader import IndexReader
-    from skillchop.model import JsonObject, Kind
+    from skillchop.model import JsonObject
     from skillchop.model.collections import Listable
 
 T = TypeVar("T")
@@ -42,25 +43,23 @@ def _given(fields: Mapping[str, str | None]) -> dict[str, str]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
-def _kind(context: click.Context, parameter: click.Parameter, typed: str | None) -> Kind | None:
-    from skillchop.model import Kind
+def _singular(typed: str, kinds: Sequence[str]) -> str:
+    if (singular := typed.lower().removesuffix("s")) not in kinds:
+        raise click.BadParameter(f"it is one of {', '.join(kinds)}")
+    return singular
 
-    if typed is None:
-        return None
-    if (singular := typed.lower().removesuffix("s")) not in KINDS:
-        raise click.BadParameter(f"it is one of {', '.join(KINDS)}")
-    return Kind(singular)
+
+def _kind(context: click.Context, parameter: click.Parameter, typed: str | None) -> Kind | None:
+    return None if typed is None else Kind(_singular(typed, KINDS))
 
 
 def _listable(
     context: click.Context, parameter: click.Parameter, typed: str | None
 ) -> Listable | None:
-    singular = typed and typed.lower().removesuffix("s")
-    if singular == "collection":
-        return "collection"
-    if singular and singular not in KINDS:
-        raise click.BadParameter(f"it is one of {', '.join(KINDS)}, collection")
-    return _kind(context, parameter, typed)
+    if typed is None:
+        return None
+    singular = _singular(typed, (*KINDS, "collection"))
+    return "collection" if singular == "collection" else Kind(singular)
 
 
 @click.command("list", cls=Command)

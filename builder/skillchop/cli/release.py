@@ -120,14 +120,14 @@ def yank(
 
 
 def waiting_lines(names: Sequence[str]) -> list[str]:
-    """Return the one line that names the skills whose changes wait, if any do."""
+    """Return a line that names the skills with unreleased changes, if there are any."""
     if not names:
         return []
     return [f"changes waiting for a release: {some_of(names)} (`skillchop diff` shows them)"]
 
 
 def _as_text(argument: str) -> str:
-    """Return an argument without the bytes that are no text, and with plain line ends."""
+    """Return an argument with LF line ends, and `?` for each byte that is not UTF-8."""
     return "\n".join(argument.encode(errors="replace").decode().strip().splitlines())
 
 

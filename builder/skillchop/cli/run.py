@@ -11,8 +11,17 @@ from typing import TYPE_CHECKING
 import click
 
 from skillchop import limits
-from skillchop.cli.check import TASK_FILE, as_json_lines, python_option
-from skillchop.cli.command import Command, Group, Outcome, UserPath, action, decide, yes_option
+from skillchop.cli.check import as_json_lines, python_option
+from skillchop.cli.command import (
+    EXISTING_FILE,
+    EXISTING_FOLDER,
+    Command,
+    Group,
+    Outcome,
+    action,
+    decide,
+    yes_option,
+)
 from skillchop.cli.terminal import Terminal, table
 from skillchop.diagnostics import counted, some_of
 
@@ -24,7 +33,7 @@ if TYPE_CHECKING:
 _SHORT_DIGEST = len("sha256:") + 12
 _checkout_option = click.option(
     "--root",
-    type=UserPath(exists=True, file_okay=False, path_type=Path),
+    type=EXISTING_FOLDER,
     metavar="DIR",
     help="The checkout that declares the tool. By default, this folder, then installed skills.",
 )
@@ -73,7 +82,7 @@ def approve(
 
 @click.command(cls=Command)
 @click.argument("tool_id", metavar="TOOL")
-@click.option("--task", type=TASK_FILE, required=True, help="A JSON file of parameters.")
+@click.option("--task", type=EXISTING_FILE, required=True, help="A JSON file of parameters.")
 @click.option(
     "--run-id", metavar="ID", help="Name the run. Repeating an id shows the stored result."
 )
@@ -195,9 +204,7 @@ def _review_lines(review: Review) -> Iterator[str]:
     folders = [str(Path(code.root, folder)) for folder in code.folders]
     bindings = tool.entrypoint.get("argument_bindings", {}).values()
     variables = [setting["name"] for setting in tool.settings]
-    variables += [
-        binding.removeprefix("env:") for binding in bindings if binding.startswith("env:")
-    ]
+    variables += [each.removeprefix("env:") for each in bindings if each.startswith("env:")]
     files = counted(len(approval.digests), "file")
     rows = {
         "catalog": approval.catalog,
@@ -217,7 +224,7 @@ def _ask_for_approval(terminal: Terminal, plan: RunPlan) -> None:
     from skillchop.tools import approvals
 
     if plan.review and plan.task and plan.lacks_only_approval:
-        task_lines = as_json_lines(plan.task.to_json())[1:]
+        task_lines = as_json_lines(plan.task.to_json())[1:]  # The review has the entrypoint.
         decide(terminal, False, [*_review_lines(plan.review), "Then run it with:", *task_lines])
         approvals.save(plan.review.current)
 

@@ -23,7 +23,7 @@ from skillchop.cli.output.files import file_lines, files_despite, left_out_of
 from skillchop.cli.output.listing import KINDS, full_name
 from skillchop.cli.terminal import Terminal
 from skillchop.errors import InvalidSource, SkillchopError
-from skillchop.model import NOT_DECLARED
+from skillchop.model import NOT_DECLARED, Kind
 
 if TYPE_CHECKING:
     from skillchop.api import Reader
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from skillchop.model import JsonObject
     from skillchop.model.collections import Listable
 
-# What `--json` has, and a person would scroll past.
+# The fields that only `--json` gives, since they tell a person nothing.
 _JSON_ONLY = ("schema_version", "kind", "id", "name", "purpose", "listed", "supporting_documents")
 _ONE_LINE = {
     "documents": "{path} ({language}): {title}",
@@ -114,7 +114,6 @@ def show(
 
 
 def _request_of(words: Sequence[str], files: bool, path: str | None) -> _Request:
-    from skillchop.model import Kind
 
     if path and not words:  # `show --text NAME`
         words, path = [path], ""
@@ -150,8 +149,7 @@ def _answer(request: _Request, locate: Callable[[str], _Place]) -> Outcome:
         except SkillchopError as fault:
             if fault.code not in ("not_found", "missing_context"):
                 raise
-            error = {"code": fault.code, "message": fault.message, "hint": fault.hint}
-            results.append({"id": typed, "status": "failed", "error": error | fault.data})
+            results.append({"id": typed, "status": "failed", "error": fault.to_json() | fault.data})
             faults.append(fault)
     for result in results:
         if record := result.get("record"):
@@ -178,7 +176,8 @@ def _results(request: _Request, place: _Place) -> list[JsonObject]:
 def _as_one(faults: Sequence[SkillchopError]) -> SkillchopError | None:
     if not faults:
         return None
-    message, hint = "; ".join(f.message for f in faults), "; ".join(f.hint for f in faults)
+    message = "; ".join(fault.message for fault in faults)
+    hint = "; ".join(fault.hint for fault in faults)
     choices = [choice for fault in faults for choice in fault.data.get("choices", ())]
     data = {"choices": choices} if choices else {}
     return SkillchopError(faults[0].code, message, hint=hint, data=data)
@@ -187,7 +186,6 @@ def _as_one(faults: Sequence[SkillchopError]) -> SkillchopError | None:
 def _text(request: _Request, place: _Place, typed_path: str) -> Outcome:
     from skillchop.client.entries import path_in, read_file
     from skillchop.fs.files import digest_of
-    from skillchop.model import Kind
 
     def read(reader: IndexReader) -> tuple[str, str, bytes]:
         kind = request.kinds_in(reader, place.identifier)[0]

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
@@ -12,10 +11,15 @@ import click
 from skillchop.cli.command import Command, Outcome, action, system_error
 from skillchop.cli.completion import installed_names
 from skillchop.cli.options.hosts import host_options, scope_option
-from skillchop.cli.output.installed import NOTHING_INSTALLED, Notices, joined, version_of
+from skillchop.cli.output.installed import (
+    NOTHING_INSTALLED,
+    Notices,
+    catalog_namer,
+    joined,
+    version_of,
+)
 from skillchop.cli.terminal import Terminal, table
 from skillchop.diagnostics import some_of
-from skillchop.errors import SkillchopError
 from skillchop.hosts import Scope
 
 if TYPE_CHECKING:
@@ -57,8 +61,8 @@ def status(
     lines, error = [], joined(errors)
     if skills:
         titles = ("SKILL", "VERSION", "HOST", "SCOPE", "ENABLED", "FILES", "CATALOG", "LAST READ")
-        catalog_names = _catalog_names()
-        heading, *rows = table([titles, *(_row(*skill, catalog_names) for skill in skills)])
+        catalog_of = catalog_namer()
+        heading, *rows = table([titles, *(_row(*skill, catalog_of) for skill in skills)])
         lines.append(heading)
         for row, skill in zip(rows, skills, strict=True):
             lines += [row, *_details(*skill)]
@@ -161,19 +165,9 @@ def _unsynced_item(skill: Unsynced) -> dict[str, object]:
     return {**item, "installed": skill.receipt.label if skill.receipt else None}
 
 
-def _catalog_names() -> dict[str | None, str]:
-    """Return the user's names for the added catalogs, by address."""
-    from skillchop.client import catalogs
-
-    with suppress(SkillchopError, OSError):  # `status` must work when little else does.
-        return {catalog.address: catalog.name for catalog in catalogs.load()}
-    return {}
-
-
 def _row(
-    location: InstallLocation, receipt: Receipt, catalog_names: dict[str | None, str]
+    location: InstallLocation, receipt: Receipt, catalog_of: Callable[[Receipt], str]
 ) -> tuple[str, ...]:
-    catalog = catalog_names.get(receipt.origin.address, receipt.provider_id)
     return (
         location.name,
         version_of(receipt),
@@ -181,7 +175,7 @@ def _row(
         location.target.scope,
         "yes" if location.enabled and location.installed else "no",
         location.integrity.state,
-        f"{catalog}{' (preview)' if receipt.origin.preview else ''}",
+        catalog_of(receipt),
         receipt.release_status.read_on or "never",
     )
 

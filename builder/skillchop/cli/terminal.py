@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 from collections import defaultdict
@@ -29,6 +30,11 @@ def printable(line: str) -> str:
     return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), line)
 
 
+def is_printable(line: str) -> bool:
+    """Return whether a line would be shown as it is."""
+    return not _CONTROL.search(line)
+
+
 @dataclass(frozen=True)
 class Terminal:
     """Prints messages and asks questions. With `machine` (`--json`) it does neither."""
@@ -52,15 +58,21 @@ class Terminal:
         return self.interactive and click.confirm(printable(question), default=False, err=True)
 
     def annotate(self, diagnostics: Iterable[Diagnostic], root: Path) -> None:
-        """Have GitHub Actions show each diagnostic at its line in a pull request."""
+        """In GitHub Actions, have each diagnostic of the folder `root` shown at its line."""
+        if os.environ.get("GITHUB_ACTIONS") != "true":
+            return
+        checkout = os.path.realpath(os.environ.get("GITHUB_WORKSPACE") or os.curdir)
+        folder = Path(os.path.relpath(os.path.realpath(root), checkout))
         for diagnostic in diagnostics:
-            path = _percent_encode((root / diagnostic.at.path).as_posix(), "%:,")
+            path = _percent_encode((folder / diagnostic.at.path).as_posix(), "%:,")
             text = _percent_encode(f"{diagnostic.message}; fix: {diagnostic.hint}", "%")
             properties = f"file={path},line={diagnostic.at.line},title={diagnostic.code}"
             self.say(f"::{diagnostic.severity} {properties}::{text}")
 
     def report(self, diagnostics: Iterable[Diagnostic], *, every_warning: bool = False) -> None:
         """Print warnings, grouped by code, and then every error."""
+        if self.machine:
+            return
         groups = defaultdict(list)
         for diagnostic in sorted(diagnostics):
             groups[diagnostic.severity is Severity.ERROR, diagnostic.code].append(diagnostic)

@@ -1,1 +1,1 @@
-"""The JSON index: records and pages, how they are laid out, and how they are read verified."""
+"""The JSON index: `records` makes each entry's record, and `compose` lays them out as files."""

@@ -7,14 +7,7 @@ from msgspec.structs import replace
 from skillchop import limits
 from skillchop.diagnostics import shorten
 from skillchop.model import Text
-from skillchop.model.records import (
-    DatasetRecord,
-    Item,
-    Link,
-    Record,
-    SkillRecord,
-    ToolRecord,
-)
+from skillchop.model.records import DatasetRecord, Item, Link, Record, SkillRecord, ToolRecord
 
 # A list may name only these kinds of power: version 0.1.0 refuses a whole page that names another.
 _LISTABLE_POWERS = {
@@ -42,7 +35,8 @@ def item_of(record: Record, link: Link) -> Item:
     )
     match record:
         case SkillRecord():
-            return replace(item, license=record.license, powers=_power_kinds(record))
+            powers = _listable(str(power.kind) for power in record.powers)
+            return replace(item, license=record.license, powers=powers)
         case ToolRecord():
             return replace(
                 item,
@@ -66,10 +60,6 @@ def describes(item: Item, record: Record) -> bool:
     return replace(item, powers=powers, extensions=expected.extensions) == expected
 
 
-def _power_kinds(record: SkillRecord) -> tuple[str, ...]:
-    return _listable(str(power.kind) for power in record.powers)
-
-
 def _listable(kinds: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(_LISTABLE_POWERS.intersection(kinds)))
 
@@ -79,6 +69,6 @@ def _shortened(text: Text) -> Text:
 
 
 def _item_text(text: str) -> str:
-    """Every client repeats this to check an item, so the rule is part of the format."""
+    """Shorten a text. Clients repeat this to check an item, so it is part of the format."""
     short = shorten(text, limits.ITEM_TEXT_LENGTH)
     return text if short == text else f"{short[:-1].rstrip()}…"

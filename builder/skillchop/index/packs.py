@@ -1,10 +1,10 @@
-"""What lets a client install a skill with one request: packs of records, and bundles' addresses.
+"""Packs of records, and bundles' addresses in items, with which an install needs fewer requests.
 
 Both only save round trips. A packed record counts if it has the digest that its item gives, and a
 bundle if it is the one that its record names.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 
 import msgspec
 
@@ -33,18 +33,14 @@ def bundle_of(item: Item) -> Download | None:
         return None
 
 
-def pack(items: Iterable[Item], files: Mapping[str, bytes]) -> bytes:
-    """Return the JSON array of the items' records, each with the bytes of its own file."""
-    return b"[%s]" % b",".join(files[item.record.url] for item in items)
-
-
 def add_packs(
     items: list[Item], page_size: int, files: dict[str, bytes]
 ) -> list[JsonObject | None]:
     """Add a pack for each page of skills, and return their links. One too large has none."""
     links: list[JsonObject | None] = []
     for start in range(0, len(items), page_size):
-        data = pack(items[start : start + page_size], files)
+        records = (files[item.record.url] for item in items[start : start + page_size])
+        data = b"[%s]" % b",".join(records)  # Each record keeps the bytes of its own file.
         if len(data) > limits.DATA_BYTES:
             links.append(None)
             continue
@@ -62,7 +58,7 @@ def links_in(root: IndexRoot) -> list[Link | None]:
 
 
 def records_in(data: bytes) -> Iterator[bytes]:
-    """Yield the bytes of each record in a pack. If it is no pack, each is fetched by itself."""
+    """Yield the bytes of each record in a pack, or nothing if it is damaged."""
     try:
         yield from map(bytes, msgspec.json.decode(data, type=list[msgspec.Raw]))
     except (msgspec.DecodeError, RecursionError):

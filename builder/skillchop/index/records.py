@@ -345,7 +345,7 @@ def _extensions(**values: object) -> JsonObject:
 
 
 def _with_fingerprint(record: R) -> R:
-    """An entry without a bundle is identified by its record, wherever it is declared."""
+    """Give an entry that has no bundle the digest of its record, less where it is declared."""
     content = record.to_json()
     del content["source"], content["fingerprint"]
     return structs.replace(record, fingerprint=digest_of(json.canonical(content)))

@@ -41,13 +41,13 @@ class AddedCatalogs:
     def tools(self) -> list[McpTool]:
         """Return the tools of one catalog, each of which also takes and gives `catalog`."""
         added = self._for_request()
-        first = next(iter(added.each(lambda reader: None)))
-        return list(map(self._over_all, self._tools_of(added.source(first))))
+        first = added.source(_readable(added)[0])
+        return list(map(self._over_all, self._tools_of(first)))
 
     def listed(self, cursor: str | None) -> tuple[list[Resource], str | None]:
         """Return a page of one catalog's resources, and the cursor of the next."""
         added = self._for_request()
-        names = list(added.each(lambda reader: None))
+        names = _readable(added)
         name, _, inner = (cursor or names[0]).partition("/")
         page, next_inner = added.source(name).read(partial(resources.listed, cursor=inner or None))
         page = [
@@ -63,12 +63,12 @@ class AddedCatalogs:
         added = self._for_request()
         name = dict(parse_qsl(uri.partition("?")[2])).get("catalog")
         if uri == f"{BASE}capabilities":
-            each = added.each(partial(resources.capabilities, runs_tools=runs_tools))
-            rows = [row | each.get(row["name"], {}) for row in added.report()]
+            by_name = added.each(partial(resources.capabilities, runs_tools=runs_tools))
+            rows = [row | by_name.get(row["name"], {}) for row in added.report()]
             return [(to_json({"catalogs": rows}), resources.JSON)]
         if not name and (entry := resources.entry_in(uri)):
             kind, identifier = entry
-            name, _ = added.locate(unquote(identifier), lambda r, id: r.record_as_json(kind, id))
+            name, _ = added.locate(unquote(identifier), partial(_record, kind))
         snapshots = added.source(name or _only(added))
         return resources.OfOneCatalog(snapshots).read(uri, runs_tools=runs_tools)
 
@@ -105,15 +105,15 @@ class AddedCatalogs:
         catalogs = [each for each in self._catalogs if given.get("catalog") in (None, each.name)]
         added = CatalogSet(catalogs, self._snapshots)
         if tool == "list":
-            rows = partial(reading.rows_of, given)
-            answer = reading.page(partial(added.listing, rows, cursor=given.get("cursor")), given)
+            answer = reading.page(partial(added.listing, partial(reading.rows_of, given)), given)
         elif tool == "search":
-            query = given["words"], reading.facets_in(given)
-            answer = reading.page(partial(added.search, *query, cursor=given.get("cursor")), given)
+            ask = partial(added.search, given["words"], reading.filters_in(given))
+            answer = reading.page(ask, given)
         elif tool == "show":
-            answer = reading.records(given, [_look_up(added, given, id) for id in given["ids"]])
+            results = [_look_up(added, given, typed) for typed in given["ids"]]
+            answer = reading.fitted_records(given, results)
         else:
-            name, identifier = added.locate(given["id"], partial(_record, given))
+            name, identifier = added.locate(given["id"], partial(_record, given["kind"]))
             part = partial(reading.part_of_text, given | {"id": identifier})
             answer = {"catalog": name, **added.source(name).read(part)}
         report = added.report()
@@ -144,13 +144,13 @@ class AddedCatalogs:
         return result
 
 
-def _record(given: JsonObject, reader: IndexReader, identifier: str) -> JsonObject:
-    return reader.record_as_json(reading.listable(given["kind"]), identifier)
+def _record(kind: str, reader: IndexReader, identifier: str) -> JsonObject:
+    return reader.record_as_json(reading.listable(kind), identifier)
 
 
 def _look_up(added: _Added, given: JsonObject, typed: str) -> JsonObject:
     try:
-        name, identifier = added.locate(typed, partial(_record, given))
+        name, identifier = added.locate(typed, partial(_record, given["kind"]))
     except SkillchopError as error:
         return {"id": typed, "status": "failed", "error": error_data(error)}
     kind = reading.listable(given["kind"])
@@ -164,6 +164,11 @@ def _catalog_of(added: _Added, run: runs.Run) -> str:
             return name
     message = f"the run `{run.receipt.run_id}` is of no added catalog"
     raise SkillchopError("not_found", message, hint="see `runs_list`")
+
+
+def _readable(added: _Added) -> list[str]:
+    """Return the names of the catalogs that can be read now, in order."""
+    return list(added.each(lambda reader: None))
 
 
 def _only(added: _Added) -> str:

@@ -8,7 +8,7 @@ from skillchop.client.cursors import Listing
 from skillchop.client.reader import IndexReader
 from skillchop.diagnostics import some_of
 from skillchop.errors import SkillchopError
-from skillchop.mcp.replies import address_of, fits, largest_listing, reply, to_json
+from skillchop.mcp.replies import address_of, continuation, fits, largest_listing, reply, to_json
 from skillchop.mcp.snapshots import Snapshots
 from skillchop.mcp.tool import McpTool, arguments, error_data, text
 from skillchop.model import NOT_DECLARED, JsonObject, Kind
@@ -21,6 +21,8 @@ _DEFAULT_LIMIT = 20
 _ROW = ("kind", "id", "status", "title", "description", "truncated", "skills")
 _KIND = {"type": "string", "enum": [kind.value for kind in Kind]}
 _LISTABLE = {"type": "string", "enum": [*(kind.value for kind in Kind), COLLECTION]}
+_WORDS = {"type": "string", "maxLength": 1000}
+_IDS = {"type": "array", "items": {"type": "string"}, "maxItems": limits.BATCH_IDS}
 _PAGING = {
     "limit": {"type": "integer", "minimum": 1, "maximum": limits.REPLY_ITEMS},
     "cursor": text("The `next_cursor` of the same query, to go on."),
@@ -70,13 +72,7 @@ def reading_tools(snapshots: Snapshots) -> list[McpTool]:
             "Find entries by a sentence or keywords, in English or Chinese, the best first. "
             "Each has `match`: the words that matched, in a line of its own text.",
             _search,
-            takes=arguments(
-                "words",
-                words={"type": "string", "maxLength": 1000},
-                kind=_KIND,
-                **filters,
-                **_PAGING,
-            ),
+            takes=arguments("words", words=_WORDS, kind=_KIND, **filters, **_PAGING),
             gives=_PAGE,
         ),
         tool(
@@ -84,12 +80,7 @@ def reading_tools(snapshots: Snapshots) -> list[McpTool]:
             "Get the whole records of entries of one kind, each with its own outcome. A record "
             "names its linked entries and its documents; a tool's has its `input_schema`.",
             _show,
-            takes=arguments(
-                "kind",
-                "ids",
-                kind=_LISTABLE,
-                ids={"type": "array", "items": {"type": "string"}, "maxItems": limits.BATCH_IDS},
-            ),
+            takes=arguments("kind", "ids", kind=_LISTABLE, ids=_IDS),
             gives={"items": _ITEMS},
         ),
         tool(
@@ -137,16 +128,15 @@ def _with_notice(answer: JsonObject, snapshots: Snapshots) -> JsonObject:
 
 
 def _list(given: JsonObject, reader: IndexReader) -> JsonObject:
-    ask = partial(rows_of, given, reader, cursor=given.get("cursor"))
-    return reply(reader, **page(ask, given))
+    return reply(reader, **page(partial(rows_of, given, reader), given))
 
 
 def rows_of(
     given: JsonObject, reader: IndexReader, *, limit: int, cursor: str | None
 ) -> Listing[JsonObject]:
     """Return the short rows that the arguments of `list` ask for."""
-    filters = {name: given[name] for name in FILTERS if name in given}
-    kind = listable(given["kind"]) if "kind" in given else None
+    filters = filters_in(given)
+    kind = listable(filters.pop("kind")) if "kind" in filters else None
     listing = reader.listing_as_json(kind, filters, limit=limit, cursor=cursor)
     items = ({"status": NOT_DECLARED} | item for item in listing.items)
     short = [{key: item[key] for key in _ROW if item.get(key)} for item in items]
@@ -154,19 +144,19 @@ def rows_of(
 
 
 def _search(given: JsonObject, reader: IndexReader) -> JsonObject:
-    query = given["words"], facets_in(given)
-    ask = partial(reader.searcher.search, *query, cursor=given.get("cursor"))
+    ask = partial(reader.searcher.search, given["words"], filters_in(given))
     return reply(reader, **page(ask, given))
 
 
-def facets_in(given: JsonObject) -> dict[str, str]:
-    """Return the filters among the arguments of `search`."""
+def filters_in(given: JsonObject) -> dict[str, str]:
+    """Return the filters among the arguments of `list` or `search`, with `kind`."""
     return {name: given[name] for name in ("kind", *FILTERS) if name in given}
 
 
 def page(ask: Callable[..., Listing[JsonObject]], given: JsonObject) -> JsonObject:
-    """Return as many items as fit in a reply, and how to go on. `ask` takes a `limit`."""
-    listing = largest_listing(ask, int(given.get("limit", _DEFAULT_LIMIT)))
+    """Return the items that fit in a reply, and how to go on. `ask` takes `limit` and `cursor`."""
+    limit = int(given.get("limit", _DEFAULT_LIMIT))
+    listing = largest_listing(partial(ask, cursor=given.get("cursor")), limit)
     items = [
         item | {"uri": address_of(item["kind"], item["id"], item.get("catalog"))}
         for item in listing.items
@@ -180,10 +170,11 @@ def page(ask: Callable[..., Listing[JsonObject]], given: JsonObject) -> JsonObje
 
 
 def _show(given: JsonObject, reader: IndexReader) -> JsonObject:
-    return reply(reader, **records(given, reader.look_up(listable(given["kind"]), given["ids"])))
+    results = reader.look_up(listable(given["kind"]), given["ids"])
+    return reply(reader, **fitted_records(given, results))
 
 
-def records(given: JsonObject, results: list[JsonObject]) -> JsonObject:
+def fitted_records(given: JsonObject, results: list[JsonObject]) -> JsonObject:
     """Return the outcomes of `show`, without the records that do not fit in a reply."""
     items: list[JsonObject] = []
     for result in results:
@@ -204,10 +195,8 @@ def part_of_text(given: JsonObject, reader: IndexReader) -> JsonObject:
         path, whole = document.path, reader.text(document.url, document.digest)
     start = int(given.get("offset", 0))
     end = start + limits.REPLY_TEXT_LENGTH
-    answer = reply(reader, path=path, text=whole[start:end], length=len(whole), next_offset=None)
-    if end < len(whole):
-        answer |= {"next_offset": end, "more": f"For the rest, ask again with `offset: {end}`."}
-    return answer
+    answer = reply(reader, path=path, text=whole[start:end], length=len(whole))
+    return answer | continuation(end, len(whole))
 
 
 def _document_of(record: Record, path: str | None) -> ListedDocument:

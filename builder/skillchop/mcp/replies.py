@@ -33,6 +33,13 @@ def largest_listing(ask: Callable[..., Listing[T]], limit: int) -> Listing[T]:
     return listing
 
 
+def continuation(end: int, total: int) -> JsonObject:
+    """Return the fields that say where to go on, after a part that stops at `end`."""
+    if end >= total:
+        return {"next_offset": None}
+    return {"next_offset": end, "more": f"For the rest, ask again with `offset: {end}`."}
+
+
 def fits(value: object) -> bool:
     """Return whether a value is short enough for one reply."""
     return len(to_json(value)) <= limits.REPLY_LENGTH

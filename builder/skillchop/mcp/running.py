@@ -12,16 +12,33 @@ from skillchop import limits
 from skillchop.errors import SkillchopError
 from skillchop.formats import json, schemas
 from skillchop.fs.files import real_path
+from skillchop.mcp.replies import continuation
 from skillchop.mcp.snapshots import Snapshots
 from skillchop.mcp.tool import McpTool, arguments, text
 from skillchop.model import JsonObject
 from skillchop.results import Outcome, axi_result
 from skillchop.tools import runner, runs, sources
-from skillchop.tools.check import check_tool, check_tools, outcome_of_list
+from skillchop.tools.check import check_tool, check_tools
 from skillchop.tools.contract import Tool
 from skillchop.tools.plan import RunOptions, plan_run
 from skillchop.tools.tasks.task import Task
 
+_ACTIONS_AND_DESCRIPTIONS = {
+    "check": (
+        "tool.check",
+        "Say whether this machine is ready for a tool, and the next step. With `task`, also "
+        "check its parameters. Without `tool`, list every tool's status. Nothing is run.",
+    ),
+    "run": (
+        "tool.run",
+        "Run a tool that the user has approved, and get its output and the files that it "
+        "wrote. If the status is `pending`, call `runs_wait`.",
+    ),
+    "runs_list": ("runs.list", "List this catalog's runs, the newest first."),
+    "runs_show": ("runs.show", "Get a run's status and output."),
+    "runs_wait": ("runs.wait", "Wait for a run to end, and get its status and output."),
+    "runs_cancel": ("runs.cancel", "End a run and all its processes."),
+}
 _TOOL = text("The id of a tool of the catalog.")
 _TASK = {"type": "object", "description": "Its parameters, as its `input_schema` describes them."}
 _RUN_ID = text("The run's id.")
@@ -52,12 +69,8 @@ class Runner:
 
     def checking_tools(self) -> list[McpTool]:
         """Return `check`, which runs nothing of the catalog."""
-        description = (
-            "Say whether this machine is ready for a tool, and the next step. With `task`, also "
-            "check its parameters. Without `tool`, list every tool's status. Nothing is run."
-        )
         takes = arguments(tool=_TOOL, task=_TASK, offset=_OFFSET)
-        return [self._tool("check", "tool.check", description, takes, self._check)]
+        return [self._tool("check", takes, self._check)]
 
     def running_tools(self) -> list[McpTool]:
         """Return `run`, and the tools that follow a run."""
@@ -71,48 +84,20 @@ class Runner:
             timeout={"type": "number", "description": "End the tool after this many seconds."},
             wait_seconds=_WAIT,
         )
-        run = self._tool(
-            "run",
-            "tool.run",
-            "Run a tool that the user has approved, and get its output and the files that it "
-            "wrote. If the status is `pending`, call `runs_wait`.",
-            run_takes,
-            self._run,
-        )
         one_run = arguments("run_id", run_id=_RUN_ID)
-        cancel = self._tool(
-            "runs_cancel", "runs.cancel", "End a run and all its processes.", one_run, self._cancel
-        )
+        wait_takes = arguments("run_id", run_id=_RUN_ID, wait_seconds=_WAIT)
         return [
-            replace(run, read_only=False),
-            self._tool(
-                "runs_list",
-                "runs.list",
-                "List this catalog's runs, the newest first.",
-                arguments(offset=_OFFSET),
-                self._list,
-            ),
-            self._tool(
-                "runs_show", "runs.show", "Get a run's status and output.", one_run, self._show
-            ),
-            self._tool(
-                "runs_wait",
-                "runs.wait",
-                "Wait for a run to end, and get its status and output.",
-                arguments("run_id", run_id=_RUN_ID, wait_seconds=_WAIT),
-                self._wait,
-            ),
-            replace(cancel, read_only=False),
+            replace(self._tool("run", run_takes, self._run), read_only=False),
+            self._tool("runs_list", arguments(offset=_OFFSET), self._list),
+            self._tool("runs_show", one_run, self._show),
+            self._tool("runs_wait", wait_takes, self._wait),
+            replace(self._tool("runs_cancel", one_run, self._cancel), read_only=False),
         ]
 
     def _tool(
-        self,
-        name: str,
-        action: str,
-        description: str,
-        takes: JsonObject,
-        perform: Callable[[JsonObject], Outcome],
+        self, name: str, takes: JsonObject, perform: Callable[[JsonObject], Outcome]
     ) -> McpTool:
+        action, description = _ACTIONS_AND_DESCRIPTIONS[name]
         result_schema = json.decode(schemas.shipped()["result.schema.json"])
         del result_schema["$schema"]  # MCP implies it, and some clients know only older drafts.
         return McpTool(
@@ -144,8 +129,7 @@ class Runner:
         if "task" in given:
             raise SkillchopError("invalid_input", "`task` needs a `tool`")
         tools = sources.list_tools(self.checkout) if self.checkout else self._published_tools()
-        rows = outcome_of_list(check_tools(tools, self.python)).data["tools"]
-        return _part_of("tools", rows, given)
+        return _part_of("tools", check_tools(tools, self.python).data["tools"], given)
 
     def _run(self, given: JsonObject) -> Outcome:
         timeout = given.get("timeout", limits.RUN_SECONDS)
@@ -162,9 +146,8 @@ class Runner:
         return replace(outcome, action=f"tool.{tool.id}", contract_revision=tool.revision)
 
     def _list(self, given: JsonObject) -> Outcome:
-        return _part_of(
-            "runs", [run.summary() for run in runs.list_runs() if self._owns(run)], given
-        )
+        summaries = [run.summary() for run in runs.list_runs() if self._owns(run)]
+        return _part_of("runs", summaries, given)
 
     def _show(self, given: JsonObject) -> Outcome:
         return runs.show(self._own_id(given)).outcome()
@@ -223,10 +206,7 @@ def is_run_of(snapshots: Snapshots, run: runs.Run) -> bool:
 def _part_of(name: str, rows: list[JsonObject], given: JsonObject) -> Outcome:
     start = int(given.get("offset", 0))
     end = start + limits.REPLY_ITEMS
-    data = {name: rows[start:end], "total": len(rows), "next_offset": None}
-    if end < len(rows):
-        data |= {"next_offset": end, "more": f"For the rest, ask again with `offset: {end}`."}
-    return Outcome(data)
+    return Outcome({name: rows[start:end], "total": len(rows), **continuation(end, len(rows))})
 
 
 def _for_an_agent(code: str, hint: str) -> str:

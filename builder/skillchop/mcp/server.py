@@ -34,7 +34,7 @@ _WITHOUT_RUN = "This server runs no tool of the catalog."
 def serve(
     resources: Resources, tools: Sequence[McpTool], explain: Callable[[Exception], SkillchopError]
 ) -> None:
-    """Answer requests on standard input until it closes. `explain` words any exception."""
+    """Answer requests on standard input until it closes. `explain` makes any fault an error."""
     tools_by_name = {tool.name: tool for tool in tools}
     runs_tools = "run" in tools_by_name
 
@@ -48,7 +48,9 @@ def serve(
     async def list_resources(_: object, params: _PageParams) -> types.ListResourcesResult:
         cursor = params.cursor if params else None
         page, next_cursor = await or_refusal(partial(resources.listed, cursor=cursor))
-        listed = [types.Resource(uri=r.uri, name=r.name, mime_type=r.media_type) for r in page]
+        listed = [
+            types.Resource(uri=each.uri, name=each.name, mime_type=each.media_type) for each in page
+        ]
         return types.ListResourcesResult(resources=listed, next_cursor=next_cursor)
 
     async def read_resource(
@@ -98,7 +100,7 @@ async def _in_thread(work: Callable[[], T]) -> T:
 
 
 def _listed(tool: McpTool) -> types.Tool:
-    # What a catalog's tool does is its own affair, so only reading promises a closed world.
+    # A catalog's tool may reach anything, so only a read-only tool has a closed world.
     hints = types.ToolAnnotations(read_only_hint=tool.read_only, open_world_hint=not tool.read_only)
     return types.Tool(
         name=tool.name,

@@ -63,6 +63,7 @@ class Snapshots:
         return f"{moved} {self._stayed}".strip()
 
     def _follow(self, *, fresh: bool) -> None:
+        """Move to the latest deploy if it verifies, and note either outcome for `take_notice`."""
         if not self._deploys:
             return
         served = self._current.root
@@ -75,7 +76,7 @@ class Snapshots:
         except SkillchopError as refusal:
             if refusal.is_unreachable:
                 self._quiet_until = time.monotonic() + limits.MCP_QUIET_SECONDS
-            reason = refusal.diagnostics[0].message if refusal.diagnostics else refusal.message
+            reason = refusal.cause.message
             self._stayed = f"This is still the snapshot {served.catalog_revision}, since {reason}."
             _log.debug("staying on %s: %s", served.catalog_revision, refusal.code)
             return
@@ -118,7 +119,7 @@ class _Deploys:
 
 
 class _CachingFetcher:
-    """A fetcher that keeps each file whose name has its hash, and so no host's passing error."""
+    """Keeps each file that matches the hash in its name. A host's error page never does."""
 
     def __init__(self, fetcher: Fetcher) -> None:
         self.address = fetcher.address
@@ -135,7 +136,7 @@ class _CachingFetcher:
 
 
 def _frozen(source: IndexReader) -> IndexReader:
-    """Return a reader that keeps its answers. Files on disk get edited, so it takes them now."""
+    """Return a reader that keeps its answers. Local files may be edited, so it reads them now."""
     reader = IndexReader(_CachingFetcher(source.fetcher), source.root)
     if isinstance(source.fetcher, FolderFetcher | MemoryFetcher):
         for collection in (*reader.root.collections.values(), *reader.queries.unlisted.values()):

@@ -17,7 +17,7 @@ class McpTool:
     output_schema: JsonObject
     answer: Callable[[JsonObject], JsonObject]
     refusal: Callable[[SkillchopError], JsonObject]
-    """Words an error in the form of `output_schema`."""
+    """Returns an error in the form of `output_schema`."""
     read_only: bool = True
 
 
@@ -38,4 +38,4 @@ def text(description: str) -> JsonObject:
 
 def error_data(error: SkillchopError) -> JsonObject:
     """Return an error as the reading tools and the resources give it."""
-    return {"code": error.code, "message": error.message, "hint": error.hint, **error.data}
+    return error.to_json() | error.data

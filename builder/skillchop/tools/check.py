@@ -1,13 +1,11 @@
 """What `check` answers: a tool's readiness and, given a task, the arguments that it would get."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from skillchop.errors import InvalidSource, SkillchopError
-from skillchop.model import JsonObject
 from skillchop.results import Outcome
 from skillchop.tools.contract import Tool
-from skillchop.tools.interpreters import DEFAULT_PYTHON
 from skillchop.tools.readiness import Machine, Readiness
 from skillchop.tools.tasks.task import PreparedTask, Task, prepare
 
@@ -22,21 +20,15 @@ class Report:
     task: PreparedTask | None = None
     error: SkillchopError | None = None
 
-    def summary(self) -> JsonObject:
-        """Return the tool's row in a list."""
-        return self.readiness.summary()
-
     def outcome(self) -> Outcome:
-        """Return the result of `check TOOL`."""
-        return Outcome(self.to_json(), scope=self.readiness.tool.provider_id, error=self.error)
-
-    def to_json(self) -> JsonObject:
-        """Return the status, each check, and the invocation of a valid task."""
-        task = {"task": self.task.to_json()} if self.task else {}
-        return self.readiness.to_json() | task
+        """Return the result of `check TOOL`: each check, and the invocation of a valid task."""
+        data = self.readiness.to_json()
+        if self.task:
+            data["task"] = self.task.to_json()
+        return Outcome(data, scope=self.readiness.tool.provider_id, error=self.error)
 
 
-def check_tool(tool: Tool, python: str = DEFAULT_PYTHON, task: Task | None = None) -> Report:
+def check_tool(tool: Tool, python: str, task: Task | None) -> Report:
     """Check the machine and a task. Nothing of the catalog is imported or run."""
     readiness = Machine(python).check(tool)
     if not task or not tool.enabled:
@@ -50,14 +42,9 @@ def check_tool(tool: Tool, python: str = DEFAULT_PYTHON, task: Task | None = Non
     return Report(readiness, prepared, readiness.error)
 
 
-def check_tools(tools: Iterable[Tool], python: str = DEFAULT_PYTHON) -> list[Report]:
-    """Check the machine for each of `tools`."""
-    statuses = map(Machine(python).check, tools)
-    return [Report(readiness, error=readiness.error) for readiness in statuses]
-
-
-def outcome_of_list(reports: Sequence[Report]) -> Outcome:
-    """Return the result of `check` alone. It succeeds whatever the statuses are."""
-    providers = {report.readiness.tool.provider_id for report in reports}
+def check_tools(tools: Sequence[Tool], python: str) -> Outcome:
+    """Return the result of `check` alone: a row for each tool. It succeeds whatever they say."""
+    machine = Machine(python)
+    providers = {tool.provider_id for tool in tools}
     scope = providers.pop() if len(providers) == 1 else None
-    return Outcome({"tools": [report.summary() for report in reports]}, scope=scope)
+    return Outcome({"tools": [machine.check(tool).summary() for tool in tools]}, scope=scope)

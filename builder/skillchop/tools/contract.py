@@ -32,7 +32,7 @@ class Code:
 
 @dataclass(frozen=True)
 class Tool:
-    """One tool. That of a published catalog has no `code`, so it can only be checked."""
+    """One tool. If it is only published, it has no `code`, and can be checked but not run."""
 
     id: str
     provider_id: str

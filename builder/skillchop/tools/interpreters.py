@@ -10,7 +10,6 @@ from pathlib import Path
 
 from skillchop import limits
 
-DEFAULT_PYTHON = "python" if os.name == "nt" else "python3"
 _PROBE = Path(__file__).parent / "programs/probe.py"
 _IMPLEMENTATIONS = {"cpython": "CPython", "pypy": "PyPy"}
 

@@ -11,7 +11,7 @@ from skillchop.results import Outcome
 from skillchop.tools import approvals, runs
 from skillchop.tools.approvals import Review
 from skillchop.tools.contract import Tool
-from skillchop.tools.interpreters import DEFAULT_PYTHON, find_program
+from skillchop.tools.interpreters import find_program
 from skillchop.tools.readiness import Machine, Readiness
 from skillchop.tools.tasks.task import PreparedTask, Task, prepare
 
@@ -20,10 +20,10 @@ from skillchop.tools.tasks.task import PreparedTask, Task, prepare
 class RunOptions:
     """What the caller chooses for one run. Without a `run_id`, a new one is made."""
 
-    run_id: str | None = None
-    python: str = DEFAULT_PYTHON
-    allow_network: bool = False
-    timeout: float = limits.RUN_SECONDS
+    run_id: str | None
+    python: str
+    allow_network: bool
+    timeout: float
 
 
 @dataclass(frozen=True)
@@ -77,10 +77,7 @@ class RunPlan:
             "replay": self.replay,
             **({"task": self.task.to_json()} if self.task else {}),
             **({"input_digest": self.job.receipt.input_digest} if self.job else {}),
-            "blockers": [
-                {"code": blocker.code, "message": blocker.message, "hint": blocker.hint}
-                for blocker in self.blockers
-            ],
+            "blockers": [blocker.to_json() for blocker in self.blockers],
         }
 
 
@@ -117,8 +114,8 @@ def plan_run(tool: Tool, task: Task, options: RunOptions) -> RunPlan:
     if stored and job:
         blockers = [review_error, runs.conflict(stored, job.receipt, job.task.workspace)]
     else:
-        blockers = [review_error, readiness.error, task_error, in_the_way]
-        blockers.append(_network_consent(tool, options))
+        consent = _network_consent(tool, options)
+        blockers = [review_error, readiness.error, task_error, in_the_way, consent]
     blocking = tuple(filter(None, blockers))
     replay = bool(stored and not blocking)
     return RunPlan(run_id, readiness, review, prepared, job, blocking, replay)

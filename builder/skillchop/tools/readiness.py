@@ -75,7 +75,7 @@ class Readiness:
 
     @property
     def error(self) -> SkillchopError | None:
-        """What stops a run. That which only a person can confirm does not."""
+        """What stops a run. A requirement that only a person can confirm does not."""
         if self.status is Status.DISABLED:
             return self.tool.disabled()
         if not (unmet := [check.name for check in self.checks if check.state is State.UNMET]):
@@ -120,9 +120,8 @@ class Machine:
             checks += self._check_python(needs)
         programs = [*(["Rscript"] if kind == "r_script" else []), *needs.get("executables", ())]
         checks += map(_check_program, dict.fromkeys(programs))
-        checks += _check_r_packages(
-            tool, find_program("Rscript") if "Rscript" in programs else None
-        )
+        rscript = find_program("Rscript") if "Rscript" in programs else None
+        checks += _check_r_packages(tool, rscript)
         roots = Roots.of(tool)
         checks += (_check_setting(setting, roots) for setting in tool.settings)
         checks += map(_check_resource, needs.get("resources", ()))

@@ -35,7 +35,7 @@ def run(plan: RunPlan, *, detach: bool = False) -> Run:
         raise error
     assert plan.job
     if detach:
-        return _detach(plan.job) if not plan.replay else _replay(plan.job)
+        return _replay(plan.job) if plan.replay else _detach(plan.job)
     result = _run_once(plan.job, on_start=lambda _: None)
     if result.status == "pending":  # Another process runs it.
         return replace(runs.wait(plan.run_id), replayed=True)

@@ -109,7 +109,7 @@ class Run:
         return None
 
     def outcome(self) -> Outcome:
-        """Return it as an AXI result has it: with its own status, and its `operation`."""
+        """Return the run as an outcome, with its own status and AXI's `operation`."""
         receipt = self.receipt
         return Outcome(
             self.to_json(),

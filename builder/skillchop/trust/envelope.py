@@ -24,7 +24,7 @@ class Statement:
     predicate_type: str
     predicate: JsonObject
     annotations: JsonObject = field(default_factory=dict, compare=False)
-    """Those of the subject. They are signed, but a reader may pass over any of them."""
+    """The subject's annotations. They are signed, but a reader may ignore any of them."""
 
 
 def sign(statement: Statement, key: SigningKey) -> bytes:

@@ -22,7 +22,7 @@ class Notice:
     keys: tuple[PublicKey, ...]
     document: JsonObject
     digest: str
-    """That of the statement, whoever signed it."""
+    """The digest of the statement, whoever signed it."""
 
     @property
     def signers(self) -> tuple[str, ...]:

@@ -55,9 +55,8 @@ class SignerIdentity:
         """Return the identity of a root that was read at `address`."""
         root = signed.root
         state = CatalogState(root.sequence, root.issued_at)
-        keys, drafted_at = signed.key_chain, signed.drafted_at
-        identity = cls(root.provider_id, keys, root.preview, address, SIGNED_ROOT, state)
-        return replace(identity, drafted_at=drafted_at)
+        identity = cls(root.provider_id, signed.key_chain, root.preview, address, SIGNED_ROOT)
+        return replace(identity, state=state, drafted_at=signed.drafted_at)
 
     @property
     def signer(self) -> str:
@@ -159,8 +158,7 @@ def decide(
         or _check_rollback(identity, own_pin, options)
     )
     if refusal:
-        reason = refusal.diagnostics[0].message if refusal.diagnostics else refusal.message
-        return Decision(Verdict.REFUSE, reason, error=refusal)
+        return Decision(Verdict.REFUSE, refusal.cause.message, error=refusal)
     pin = _pin_to_store(identity, own_pin, purpose)
     if own_pin:
         return Decision(Verdict.ACCEPT, "the signer is pinned", pin)
@@ -308,7 +306,7 @@ def endorsed_notices(notices: Iterable[Notice], publisher: str) -> set[str]:
 
 
 def _pin_of(identity: SignerIdentity, pins: Iterable[Pin]) -> Pin | None:
-    """A catalog is its provider and its key, not its address, so a mirror needs no decision."""
+    """Find a catalog's pin by provider and key, not by address, so a mirror needs no decision."""
     for pin in pins:
         if pin.provider_id == identity.provider_id and pin.signer in identity.key_chain:
             return pin
@@ -347,7 +345,10 @@ def _is_newer(identity: SignerIdentity, pin: Pin) -> bool:
 
 
 def _is_older(identity: SignerIdentity, pin: Pin) -> bool:
-    """A commit's own root may follow any of its drafts, but a draft never comes back."""
+    """Return whether a root is a rollback.
+
+    A commit's own root may follow any of its drafts, but a draft never comes back.
+    """
     if not identity.state:
         return False
     if identity.state != pin.state or not identity.drafted_at:
@@ -383,7 +384,7 @@ def _check_key_is_current(
 def _check_address(
     identity: SignerIdentity, pins: Sequence[Pin], own_pin: Pin | None
 ) -> NotVerified | None:
-    """A known address may not change its signer, even to one that the user names."""
+    """Refuse another signer at a pinned address, even one that the user names."""
     for pin in pins:
         if identity.state and identity.address in pin.addresses and pin is not own_pin:
             return _swapped_key(identity, pin, f"run `skillchop trust remove {pin.signer}`")
@@ -393,7 +394,7 @@ def _check_address(
 def _check_provider(
     identity: SignerIdentity, pins: Sequence[Pin], own_pin: Pin | None, options: TrustOptions
 ) -> NotVerified | None:
-    """A second catalog with a pinned provider id must be named; a question is not enough."""
+    """Refuse a second catalog with a pinned provider id, unless the user names its signer."""
     if own_pin or options.signer or successor_of(identity, pins):
         return None
     for pin in pins:

@@ -27,7 +27,7 @@ class SignedRoot:
     """The signers that handed over to this key, oldest first, and then its own id."""
     checksums_digest: str
     digest: str
-    """That of the root as plain JSON, which a site also has as a file."""
+    """The digest of the root as plain JSON, which a site also has as a file."""
 
     def origin_at(self, address: str) -> Origin:
         """Return this catalog as a receipt names it, when it was read at `address`."""

@@ -86,9 +86,8 @@ def _check_chain(reader: IndexReader, kind: Kind, chain: PageChain) -> Iterator[
     for listed in chain.pages:
         page = reader.page(listed.cursor)
         if page.range_at(listed.cursor) != listed or any(item.kind != kind for item in page.items):
-            yield index_problem(
-                layout.page(listed.cursor), "its entries differ from what the root says"
-            )
+            message = "its entries differ from what the root says"
+            yield index_problem(layout.page(listed.cursor), message)
         identifiers += [item.id for item in page.items]
     if identifiers != sorted(set(identifiers)) or len(identifiers) != chain.total:
         message = "its list is out of order, repeats an id, or does not match its total"

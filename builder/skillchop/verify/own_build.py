@@ -10,7 +10,6 @@ from skillchop.diagnostics import Diagnostic, Location, error, errors_in, some_o
 from skillchop.errors import Findings, NotVerified, SkillchopError
 from skillchop.jobs.pool import JobPool
 from skillchop.model import Kind, layout
-from skillchop.model.layout import DEFAULT_OUT
 from skillchop.releases import keys
 from skillchop.trust import policy
 from skillchop.trust.root import SignedRoot
@@ -19,7 +18,7 @@ from skillchop.verify.site import TrustCheck, Verdict, verifying
 
 def verify_own_build(root: Path, pool: JobPool, check_trust: TrustCheck | None = None) -> Verdict:
     """Verify a checkout's built site, and that it is up to date with the sources."""
-    site = root / DEFAULT_OUT
+    site = root / layout.DEFAULT_OUT
     if not site.is_dir():
         hint = "run `skillchop build`, or name a site, a bundle or a skill's folder"
         raise SkillchopError("missing_context", f"there is no {site}", hint=hint)
@@ -65,4 +64,4 @@ def _staleness(workspace: Workspace, verdict: Verdict) -> Iterator[Diagnostic]:
     names = some_of([" ".join(key) for key in changed], 5)
     message = f"the sources changed since this build: {names or 'a setting, a release or a commit'}"
     hint = "run `skillchop build`"
-    yield error("verify.stale", at=Location(DEFAULT_OUT), message=message, hint=hint)
+    yield error("verify.stale", at=Location(layout.DEFAULT_OUT), message=message, hint=hint)

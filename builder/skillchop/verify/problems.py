@@ -1,4 +1,4 @@
-"""Word what is wrong with a site's index."""
+"""The diagnostics for what is wrong with a site's index."""
 
 from skillchop.client.fetchers import StaleSnapshotError
 from skillchop.diagnostics import Diagnostic, Location, error

@@ -48,7 +48,7 @@ class Verdict:
     fingerprints: dict[tuple[Kind, str], str] = field(default_factory=dict)
     """By kind and id."""
     waiting: tuple[str, ...] = ()
-    """The skills whose changes wait for a release, if the site was held against its sources."""
+    """The skills whose changes wait for a release, if the sources were checked too."""
 
 
 def verify_site(folder: Path, check_trust: TrustCheck, pool: JobPool) -> Verdict:
@@ -119,7 +119,8 @@ def read_signature_file(fetcher: Fetcher, path: str, *, fresh: bool = False) -> 
     except FileMissingError:
         message = f"every built site has this file, but {fetcher.address} does not"
         hint = f"name the site's root, not one of its pages; if this is the root, {REBUILD}"
-        raise _not_verified("verify.file-missing", path, message, hint) from None
+        at = Location(path)
+        raise NotVerified.of("verify.file-missing", at=at, message=message, hint=hint) from None
 
 
 def signed_files(fetcher: Fetcher, root: SignedRoot) -> dict[str, str]:
@@ -130,11 +131,8 @@ def signed_files(fetcher: Fetcher, root: SignedRoot) -> dict[str, str]:
             raise SignatureError("the file differs from the one signed")
         return checksums.decode(listing)
     except SignatureError as reason:
-        raise _not_verified("verify.file-changed", layout.CHECKSUMS, str(reason), REBUILD) from None
-
-
-def _not_verified(code: str, path: str, message: str, hint: str) -> NotVerified:
-    return NotVerified.of(code, at=Location(path), message=message, hint=hint)
+        at, message = Location(layout.CHECKSUMS), str(reason)
+        raise NotVerified.of("verify.file-changed", at=at, message=message, hint=REBUILD) from None
 
 
 def _check_signature(fetcher: Fetcher, root: SignedRoot) -> Iterable[Diagnostic]:

@@ -38,7 +38,7 @@ def parse_yaml(text: str) -> Any:
     try:
         return yaml.parse(text, "").text
     except InvalidSource as invalid:
-        raise ValueError(invalid.diagnostics[0].message) from None
+        raise ValueError(invalid.cause.message) from None
 
 
 def strings_in(value: Any) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
-from functools import cached_property
 
 from skillchop.diagnostics import suggestion
 from skillchop.fs.paths import is_pattern
@@ -65,10 +64,6 @@ class Directory:
         if is_pattern(written):
             return "correct the pattern, which is matched against whole ids, or remove it"
         name = written.rstrip("/").removesuffix("/SKILL.md").rpartition("/")[2]
-        known = self._with_kinds if ":" in name else [entry[1] for entry in self._entries]
+        known = [":".join(entry) if ":" in name else entry[1] for entry in self._entries]
         otherwise = "remove it, or list the entry in the catalog; `skillchop init` lists new skills"
         return suggestion(name.lower(), [*known, *others], otherwise)
-
-    @cached_property
-    def _with_kinds(self) -> list[str]:
-        return [f"{kind}:{identifier}" for kind, identifier in self._entries]

@@ -25,7 +25,7 @@ def category_folders(skills: Sequence[Skill]) -> list[Group]:
             members[categories[:depth]].append(skill.name)
 
     def is_category(path: tuple[str, ...]) -> bool:
-        """A category of one skill counts only at the top, beside larger ones."""
+        """Return whether a folder sets skills apart. One with a single skill must be at the top."""
         size, around = len(members[path]), len(members.get(path[:-1], skills))
         return size < around and (size > 1 or around == len(skills))
 

@@ -54,10 +54,8 @@ def text_in(fields: object, key: str) -> str | None:
     value = fields.get(key) if isinstance(fields, dict) else None
     if not isinstance(value, str):
         return None
-    letters = " ".join(value.split())
-    return (
-        "".join(letter for letter in letters if letter.isprintable() or letter in _JOINERS) or None
-    )
+    line = " ".join(value.split())
+    return "".join(letter for letter in line if letter.isprintable() or letter in _JOINERS) or None
 
 
 def read_manifest(checkout: Checkout, path: str) -> JsonObject:
@@ -79,6 +77,5 @@ def objects_in(manifest: JsonObject, key: str, path: str, *, named_by: str) -> l
 
 def invalid_manifest(path: str, message: str) -> InvalidSource:
     """Return the error for a manifest whose groups cannot be read."""
-    return InvalidSource.of(
-        "manifest.invalid", at=Location(path), message=message, hint=_CORRECT_IT
-    )
+    at = Location(path)
+    return InvalidSource.of("manifest.invalid", at=at, message=message, hint=_CORRECT_IT)

@@ -71,7 +71,7 @@ def keep_groups(checkout: Checkout, skills: Sequence[Skill], settings: Settings)
     _merge(groups, declarations, seen, skills, text, grouping)
     if str(text).strip() != before.strip():
         grouping.files[path] = str(text)
-    now_seen = seen | {group.id: _with(seen.get(group.id), group) for group in groups}
+    now_seen = seen | {group.id: _seen_after(seen.get(group.id), group) for group in groups}
     if now_seen != seen:
         document = {"schema_version": 1, "groups": now_seen}
         grouping.files[SEEN] = json.encode(document, readable=True).decode()
@@ -137,7 +137,7 @@ def _merge(
         text.add_groups(grouping.added)
 
 
-def _with(offered: _Seen | None, group: Group) -> _Seen:
+def _seen_after(offered: _Seen | None, group: Group) -> _Seen:
     earlier = offered.skills if offered else []
     return _Seen(sorted({*earlier, *group.skills}), dict(group.not_published))
 

@@ -246,9 +246,8 @@ class _Plugin:
         paths = {_joined(self._folder, value) for value in values if isinstance(value, str)}
         files = [self._read(path) for path in sorted(paths) if path.endswith(".json")]
         for settings in (*files, *values):
-            if isinstance(settings, dict) and isinstance(
-                inner := settings.get(key, settings), dict
-            ):
+            inner = settings.get(key, settings) if isinstance(settings, dict) else None
+            if isinstance(inner, dict):
                 yield inner
 
 

@@ -34,7 +34,8 @@ class CollectionsText:
         lines, source = [], None
         for group in groups:
             if group.source != source:
-                lines.append(f"# From {(source := group.source)}:")
+                source = group.source
+                lines.append(f"# From {source}:")
             lines += _lines_of(group)
         self._append(("collections",), lines)
 

@@ -50,9 +50,8 @@ def proposed_groups(skills: Sequence[Skill], languages: Sequence[str]) -> list[G
     for word, names in _topics(words, fewest).items():
         members = tuple(sorted(names))
         identifier = "-".join(_shared_phrase(word, [words[name] for name in members]))
-        title = _title_of(
-            identifier.split("-"), [skill for skill in skills if skill.name in members]
-        )
+        own_skills = [skill for skill in skills if skill.name in members]
+        title = _title_of(identifier.split("-"), own_skills)
         texts = {
             "en": f"Skills whose names mention {title}.",
             "zh": f"名称中含有 {title} 的技能。",
@@ -98,9 +97,8 @@ def _shared_phrase(word: str, names: Sequence[Sequence[str]]) -> Sequence[str]:
     first, joined = names[0], [f"-{'-'.join(name)}-" for name in names]
     at = first.index(word)
     runs = (first[start:end] for start in range(at + 1) for end in range(at + 1, len(first) + 1))
-    return max(
-        (run for run in runs if all(f"-{'-'.join(run)}-" in name for name in joined)), key=len
-    )
+    shared = (run for run in runs if all(f"-{'-'.join(run)}-" in name for name in joined))
+    return max(shared, key=len)
 
 
 def _title_of(phrase: Sequence[str], skills: Sequence[Skill]) -> str:

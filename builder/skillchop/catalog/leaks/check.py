@@ -126,7 +126,7 @@ def _check_hidden(file: SourceFile, data: bytes) -> Iterator[Diagnostic]:
 
 
 def _is_in_text(match: re.Match[bytes]) -> bool:
-    """Binary files hold any bytes by chance, and are far from UTF-8 around them."""
+    """Return whether the bytes around a match are UTF-8. A binary file may match by chance."""
     around = match.string[max(0, match.start() - 64) : match.end() + 64]
     return around.decode(errors="replace").count("\ufffd") <= 6
 

@@ -92,5 +92,5 @@ def _is_strong(password: bytes) -> bool:
 
 
 def _opens_a_real_server(weak_password: bytes, server: bytes) -> bool:
-    """Documentation writes a word where a password would be, but makes up the server too."""
+    """Return whether neither looks made up. An example with a weak password fakes its server."""
     return not (_WEAK_PLACEHOLDER.fullmatch(weak_password) or _SERVER_IN_AN_EXAMPLE.search(server))

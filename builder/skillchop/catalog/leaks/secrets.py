@@ -15,7 +15,7 @@ _COMMON_STARTS = (b"AKIA", b"ASIA", b"AIza", b"AKID", b"LTAI", b"sk-")
 
 
 def _token_pattern(start: bytes, rest: bytes) -> re.Pattern[bytes]:
-    """Each starts with fixed text, which `re` finds many times faster than one pattern for all."""
+    """Compile one token's pattern. `re` finds its fixed start much faster than an alternation."""
     boundary = rb"(?<![A-Za-z0-9]" + start + rb")" if start in _COMMON_STARTS else b""
     return re.compile(start + boundary + rest + rb"(?![A-Za-z0-9])")
 
@@ -103,7 +103,7 @@ def _keys(data: bytes) -> Iterator[Secret]:
 
 
 def _tokens(data: bytes) -> Iterator[Secret]:
-    """Few words are long enough, so each provider's pattern is spared most of the text."""
+    """Find tokens. Only long words are searched, which spares the patterns most of the text."""
     return _in_pieces(_tokens_among, list(long_words(data)))
 
 

@@ -42,9 +42,8 @@ def is_skill_file(path: str) -> bool:
 
 def skill_file_in(checkout: Checkout, folder: str) -> str | None:
     """Return the path of the skill file in `folder`, if it has one."""
-    return next(
-        (join(folder, name) for name in checkout.listing(folder) if is_skill_file(name)), None
-    )
+    name = next(filter(is_skill_file, checkout.listing(folder)), None)
+    return join(folder, name) if name else None
 
 
 def skill_files_below(checkout: Checkout) -> Iterator[str]:

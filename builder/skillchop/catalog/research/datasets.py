@@ -10,8 +10,8 @@ from skillchop.catalog.declarations import Declaration, check_near_misses, read_
 from skillchop.catalog.files.checkout import YAML_SUFFIXES, Checkout, plain_path
 from skillchop.catalog.registry.read import is_skill_file
 from skillchop.diagnostics import Diagnostic, Location, error, warning
-from skillchop.errors import Findings, InvalidSource
-from skillchop.model.sources import Dataset, Settings, Skill, SourceFile
+from skillchop.errors import Findings
+from skillchop.model.sources import Dataset, Settings, Skill
 
 FOLDER = "catalog/datasets"
 IN_SKILL = "datasets"
@@ -72,25 +72,18 @@ def read_datasets(
     return DatasetSet(tuple(datasets), _skill_ids(files, skills, findings))
 
 
-def _file_in(skill: Skill) -> list[SourceFile]:
-    """Return the skill's `datasets.yaml`, in a list that is empty if it ships none."""
-    names = [IN_SKILL + suffix for suffix in YAML_SUFFIXES]
-    files = [file for file in skill.files if file.name in names]
-    if len(files) > 1:
-        at, message = Location(files[1].path), f"{files[0].path} is there as well"
-        raise InvalidSource.of(
-            "file.name-clash", at=at, message=message, hint="keep one of the two"
-        )
-    return files
-
-
 def _files_in_skills(
     skills: Sequence[Skill], findings: Findings
 ) -> Iterator[tuple[Declaration, Skill]]:
+    names = [IN_SKILL + suffix for suffix in YAML_SUFFIXES]
     for skill in skills:
-        with findings.caught():
-            for source in _file_in(skill):
-                file = read_declaration(source, "datasets", findings)
+        sources = [file for file in skill.files if file.name in names]
+        if len(sources) > 1:
+            at, message = Location(sources[1].path), f"{sources[0].path} is there as well"
+            findings.error("file.name-clash", at=at, message=message, hint="keep one of the two")
+        elif sources:
+            with findings.caught():
+                file = read_declaration(sources[0], "datasets", findings)
                 findings += check_near_misses(file, "datasets")
                 yield file, skill
                 findings += _check_skill_path(file, skill)
@@ -116,7 +109,7 @@ def _check_skill_path(file: Declaration, skill: Skill) -> Iterator[Diagnostic]:
 def _skill_ids(
     files: Sequence[tuple[Declaration, Skill]], skills: Sequence[Skill], findings: Findings
 ) -> dict[str, str]:
-    """A tool may name its skill by this id, so it cannot mean another skill too."""
+    """Return the skill of each `skill_id`. Tools use these ids, so each may mean only one."""
     owners = {name: skill.name for skill in skills for name in (skill.name, *skill.aliases)}
     skill_ids = {}
     for file, skill in files:

@@ -40,7 +40,7 @@ def evidence_of(claim: object) -> Evidence:
 
 
 def _texts_of(written: object, languages: Sequence[str]) -> list[Text]:
-    """A mapping becomes one `key: value` line for each of its keys."""
+    """Return a statement's texts. A mapping that is no translation gives `key: value` lines."""
     texts = []
     for item in filter(None, _as_list(written)):
         if not isinstance(item, dict):

@@ -116,7 +116,7 @@ def _skill_files(
 def _document_paths(
     checkout: Checkout, method: Declaration, findings: Findings
 ) -> tuple[str, list[str]]:
-    """The main document, or an empty path if there is none, and the supporting ones."""
+    """Return the path of the main document, empty if there is none, and the supporting ones."""
     main, supporting = "", []
     with findings.caught():
         if written := method.get("document"):

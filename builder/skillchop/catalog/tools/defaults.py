@@ -57,7 +57,7 @@ def _as_text(tool: Declaration, key: str) -> object:
 
 
 def _fault_of(validator: jsonschema_rs.Validator, name: str, value: object) -> str | None:
-    """The whole schema resolves each `$ref`, but only this input's own part judges its value."""
+    """Say why a value does not fit the input `name`. Rules on several inputs do not count."""
     for violation in validator.iter_errors({name: value}):
         if violation.evaluation_path[:2] == ["properties", name]:
             return f"the default breaks the schema of the input `{name}`: {violation.message}"

@@ -51,7 +51,7 @@ def read_tool_files(checkout: Checkout, findings: Findings) -> ToolFiles:
     ids: dict[str, str] = {}
     with findings.caught():
         for path in checkout.yaml_in(TOOLS_FOLDER):
-            # A file is mostly named for its tool, and that is all that an unreadable one tells.
+            # If the file cannot be read, its name is the best guess at the tool's id.
             tool_id, aliases = splitext(basename(path))[0], []
             with findings.caught():
                 readable.append(tool := _read_file(checkout, checkout.file(path), findings))
@@ -89,7 +89,7 @@ def _entrypoint_path(checkout: Checkout, declaration: Declaration) -> str:
 
 
 def _suits(kind: str, path: str) -> bool:
-    """A file without a suffix says nothing of its language."""
+    """Return whether a file's suffix, if it has one, fits this kind of entrypoint."""
     suffix = splitext(path)[1].removeprefix(".").lower()
     if kind not in _SUFFIXES or not suffix or suffix in _SUFFIXES[kind]:
         return True

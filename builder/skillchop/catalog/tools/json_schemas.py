@@ -22,8 +22,8 @@ def published_schema(written: JsonObject, languages: Sequence[str]) -> JsonObjec
 
     `description: {en: a, zh: b}` becomes `description`, `description_en` and `description_zh`.
     """
-    if _is_standard(written):  # A map under a keyword of the author's own stays as it is.
-        return written
+    if jsonschema_rs.meta.is_valid({**written, "$schema": _DRAFT}):
+        return written  # A map under a keyword of the author's own stays as it is.
     published = deepcopy(written)
     for _, schema in list(_subschemas(published, ())):
         for keyword in _TEXT_KEYWORDS:
@@ -62,10 +62,6 @@ def check_schema(tool: Declaration, field: str, languages: Sequence[str]) -> Ite
         message = f"`{field}` is not a valid JSON Schema: {invalid.message}"
         hint = 'follow Draft 2020-12; in YAML, the type "null" needs its quotes'
         yield error("tool.schema-invalid", at=at, message=message, hint=hint)
-
-
-def _is_standard(schema: JsonObject) -> bool:
-    return jsonschema_rs.meta.is_valid({**schema, "$schema": _DRAFT})
 
 
 def _subschemas(schema: object, keys: Keys) -> Iterator[tuple[Keys, JsonObject]]:

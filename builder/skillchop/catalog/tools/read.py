@@ -66,7 +66,7 @@ def read_tools(
 def _check_skill(
     checkout: Checkout, tool: ToolFile, names: Mapping[str, str], invalid_folders: set[str]
 ) -> Iterator[Diagnostic]:
-    """A skill in one of the `invalid_folders` has an error of its own, which may hide its name."""
+    """Check that `skill_id` names a skill, unless it may mean one in the `invalid_folders`."""
     skill_id = tool.declaration.get("skill_id")
     if skill_id in (None, CORE) or skill_id in names:
         return
@@ -112,7 +112,7 @@ def _tool(
     by_folder: Mapping[str, str],
     document: Document | None,
 ) -> Tool:
-    """`owner` is the skill that `skill_id` names, and `holder` the one around the entrypoint."""
+    """Make a tool. `skill_id` names its `owner`, and its entrypoint lies in its `holder`."""
     declaration, languages = tool.declaration, settings.languages
     effects = declaration.get("effects")
     only_reads = not effects["writes"] and not effects["network"]

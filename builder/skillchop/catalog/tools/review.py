@@ -26,16 +26,11 @@ def review_of(
 
     A name alone allows an adapter. Only `NAME@DIGEST` says which tool was reviewed.
     """
-    adapter, entrypoint = fields["execution"]["adapter"], fields["entrypoint"]
+    execution, entrypoint = fields["execution"], fields["entrypoint"]
+    adapter = execution["adapter"]
     code = {file.path: file.digest for skill in skills for file in skill.files}
     code |= _digests_at(checkout, entrypoint["path"], known=code)
-    reviewed = [
-        contract_revision,
-        entrypoint,
-        fields["execution"],
-        fields.get("requirements"),
-        code,
-    ]
+    reviewed = [contract_revision, entrypoint, execution, fields.get("requirements"), code]
     entry = f"{adapter}@{digest_of(json.canonical(reviewed))}"
     return Review(entry, is_listed=adapter in _names_in(adapters), is_current=entry in adapters)
 
@@ -66,10 +61,8 @@ def _names_in(adapters: Iterable[str]) -> set[str]:
 
 
 def _digests_at(checkout: Checkout, entrypoint: str, known: Iterable[str]) -> dict[str, str]:
-    paths = (
-        set(_files_below(checkout, entrypoint)) if checkout.is_folder(entrypoint) else {entrypoint}
-    )
-    digests = dict.fromkeys(paths.difference(known), "unread")
+    paths = _files_below(checkout, entrypoint) if checkout.is_folder(entrypoint) else [entrypoint]
+    digests = dict.fromkeys(set(paths).difference(known), "unread")
     for path in digests:
         # A file that cannot be read as a source, such as a huge one, counts only by its name.
         with suppress(InvalidSource):

@@ -149,8 +149,9 @@ def _check_resources(tool: Declaration) -> Iterator[Diagnostic]:
             message = f"`{root}` is not a directory in `requirements.configuration`"
             hint = suggestion(root, roots, f"add  {{name: {root}, kind: directory}}  there")
             yield error("tool.resource-outside", at=at, message=message, hint=hint)
+        at = tool.at(*keys, "path")
         try:
-            plain_path(resource["path"], at := tool.at(*keys, "path"))
+            plain_path(resource["path"], at)
         except InvalidSource:
             message, hint = f"the path leaves `{root}`", "write it from that root, without `..`"
             yield error("tool.resource-outside", at=at, message=message, hint=hint)

@@ -67,9 +67,8 @@ def read_entrypoint_skills(
 
 def skills_around(nested: Iterable[Skill], by_folder: Mapping[str, str]) -> tuple[str, ...]:
     """Return the names of the skills in whose folders any of `nested` lies."""
-    folders = {
-        folder for skill in nested if skill.folder for folder in ("", *parents(skill.folder))
-    }
+    below_root = (skill.folder for skill in nested if skill.folder)
+    folders = {folder for own in below_root for folder in ("", *parents(own))}
     return tuple(sorted(by_folder[folder] for folder in folders if folder in by_folder))
 
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import functools
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
@@ -40,6 +42,18 @@ class CatalogOptions:
 
         return self.is_default and not catalogs.holds_catalog(".")
 
+    def checkout(self) -> Path | None:
+        """Return the checkout that the user means, or None for a catalog that must be verified.
+
+        A named signer always asks for that. If the address is a checkout, opening it says why not.
+        """
+        from skillchop.api import is_published
+
+        address = os.path.expanduser(self.address)
+        if is_published(address) or self.trust_flags.signer or self.trust_flags.key:
+            return None
+        return Path(address)
+
 
 def complete_catalog(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
     """Return the names of the added catalogs that start with `typed`, for a shell."""
@@ -59,7 +73,7 @@ def complete_address(
 
 
 def from_option(*aliases: str, help: str) -> Callable[[Callable[..., T]], Callable[..., T]]:
-    """Return the option `--from`, which reaches the command as `address`, even if it is a name."""
+    """Return the option `--from`. The command gets `address`: a catalog's name is looked up."""
     return click.option(
         "--from",
         *aliases,
@@ -80,7 +94,7 @@ def _address_of(context: click.Context, option: click.Parameter, typed: str | No
 
 
 def catalog_options(command: Callable[..., T]) -> Callable[..., T]:
-    """Add the options, and pass them as one argument, `options`."""
+    """Add `--from` and the trust options, which reach the command as one argument, `options`."""
 
     @from_option("--root", help="An added catalog, a checkout, a built folder or a site.")
     @trust_options

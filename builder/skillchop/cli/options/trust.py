@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from skillchop import limits
-from skillchop.cli.command import UserPath
+from skillchop.cli.command import EXISTING_FILE
 from skillchop.cli.terminal import Terminal
 from skillchop.errors import SkillchopError
 
@@ -20,16 +20,22 @@ if TYPE_CHECKING:
     from skillchop.trust.policy import SignerIdentity
 
 T = TypeVar("T")
+allow_http_option = click.option(
+    "--allow-http", is_flag=True, help="Allow plain http, for an intranet."
+)
+accept_older_option = click.option(
+    "--accept-older", is_flag=True, help="Accept a catalog older than the one last read."
+)
 
 
 @dataclass(frozen=True)
 class TrustFlags:
     """The trust options, as the user typed them."""
 
-    key: Path | None
-    signer: str | None
-    allow_http: bool
-    accept_older: bool
+    key: Path | None = None
+    signer: str | None = None
+    allow_http: bool = False
+    accept_older: bool = False
 
 
 def trust_options(command: Callable[..., T]) -> Callable[..., T]:
@@ -37,15 +43,13 @@ def trust_options(command: Callable[..., T]) -> Callable[..., T]:
 
     @click.option(
         "--key",
-        type=UserPath(exists=True, dir_okay=False, path_type=Path),
+        type=EXISTING_FILE,
         metavar="FILE",
         help="The publisher's public key. Do not take it from the site itself.",
     )
     @click.option("--signer", metavar="ID", help="The publisher's signer id, in place of --key.")
-    @click.option("--allow-http", is_flag=True, help="Allow plain http, for an intranet.")
-    @click.option(
-        "--accept-older", is_flag=True, help="Accept a catalog older than the one last read."
-    )
+    @allow_http_option
+    @accept_older_option
     @functools.wraps(command)
     def with_flags(*arguments: Any, **options: Any) -> T:
         flags = TrustFlags(*map(options.pop, ("key", "signer", "allow_http", "accept_older")))
@@ -59,8 +63,9 @@ def trust_options(command: Callable[..., T]) -> Callable[..., T]:
 def trust_from(
     terminal: Terminal, trust_flags: TrustFlags, *, installs: bool = False
 ) -> TrustSession:
-    """Return the trust session of a command, which can pin a signer only if it `installs`."""
+    """Return a command's trust session. Only a command that `installs` may pin a signer."""
     from skillchop.client.connection import TrustSession
+    from skillchop.trust import signer_id
     from skillchop.trust.policy import Purpose, TrustOptions
 
     def ask(identity: SignerIdentity) -> bool:
@@ -73,19 +78,22 @@ def trust_from(
         )
         return terminal.confirm(f"Trust this signer {'from now on' if installs else 'this once'}?")
 
-    signer = _signer_in(trust_flags)
+    signer = None
+    if trust_flags.key:
+        signer = signer_of_key(trust_flags.key)
+    elif trust_flags.signer is not None:
+        signer = signer_id(trust_flags.signer)
     options = TrustOptions(signer, trust_flags.accept_older, trust_flags.allow_http)
     return TrustSession(options, Purpose.INSTALL if installs else Purpose.READ, ask, terminal.say)
 
 
-def _signer_in(flags: TrustFlags) -> str | None:
+def signer_of_key(file: Path) -> str:
+    """Return the signer id of the public key in a file."""
     from skillchop.fs.files import read_bounded
-    from skillchop.trust import PublicKey, SignatureError, signer_id
+    from skillchop.trust import PublicKey, SignatureError
 
-    if not flags.key:
-        return None if flags.signer is None else signer_id(flags.signer)
     try:
-        return PublicKey.from_pem(read_bounded(flags.key, limits.KEY_BYTES)).signer
+        return PublicKey.from_pem(read_bounded(file, limits.KEY_BYTES)).signer
     except SignatureError as reason:
         hint = "name the publisher's `publisher.pub`"
-        raise SkillchopError("invalid_input", f"{flags.key}: {reason}", hint=hint) from None
+        raise SkillchopError("invalid_input", f"{file}: {reason}", hint=hint) from None

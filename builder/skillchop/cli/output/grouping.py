@@ -28,7 +28,7 @@ def grouping_data(grouping: Grouping) -> dict[str, object]:
 
 
 def grouping_lines(grouping: Grouping) -> Iterator[str]:
-    """Yield the lines that tell a person the same."""
+    """Yield what `init` prints about the groups."""
     from skillchop.catalog.groups.words import WORDS
 
     for problem in grouping.problems:
@@ -61,5 +61,6 @@ def _not_published(grouping: Grouping) -> dict[str, Mapping[str, int]]:
 
 
 def _noun(part: str) -> str:
+    """Return the singular for a part of a plugin: `mcp_servers` is `MCP server`."""
     protocol, _, noun = part.removesuffix("s").rpartition("_")
     return f"{protocol.upper()} {noun}".strip()

@@ -1,8 +1,9 @@
-"""What all commands about installed skills print alike."""
+"""The output that the commands about installed skills share."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -36,6 +37,21 @@ def joined(errors: Sequence[SkillchopError]) -> SkillchopError | None:
     return SkillchopError(first.code, message, hint=first.hint, resolution=first.resolution)
 
 
+def catalog_namer() -> Callable[[Receipt], str]:
+    """Return a function that names a skill's catalog: as the user added it, or else by its id."""
+    from skillchop.client import catalogs
+
+    added: dict[str | None, str] = {}
+    with suppress(SkillchopError, OSError):  # `status` must work when little else does.
+        added = {catalog.address: catalog.name for catalog in catalogs.load()}
+
+    def catalog_of(receipt: Receipt) -> str:
+        name = added.get(receipt.origin.address, receipt.provider_id)
+        return f"{name} (preview)" if receipt.origin.preview else name
+
+    return catalog_of
+
+
 def version_of(receipt: Receipt) -> str:
-    """Return the installed version, marked if `update` leaves it."""
+    """Return the installed version, marked `exact` if `update` will not move it."""
     return f"{receipt.label} (exact)" if receipt.exact else receipt.label

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from skillchop.cli.options.catalog import CatalogOptions, read_all_added, read_catalog
 from skillchop.cli.terminal import Terminal, table
 from skillchop.diagnostics import counted, shorten
+from skillchop.model import Kind
 from skillchop.results import Outcome
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from skillchop.client.reader import IndexReader
     from skillchop.model import JsonObject
 
-KINDS = ("skill", "tool", "method", "dataset")
+KINDS = tuple(kind.value for kind in Kind)
 _SUMMARY_LENGTH = 80
 
 
@@ -72,7 +73,7 @@ def _state(item: Mapping[str, Any]) -> str:
 
 
 def summary_of(item: Mapping[str, Any]) -> str:
-    """Shorten the description, in the language with most words that matched, else the first."""
+    """Return a short description, in the language that best matches a search, else the first."""
     texts = item["description"] or item["title"]
     words = item["match"]["words"] if "match" in item else ()
 

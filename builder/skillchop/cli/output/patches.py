@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from skillchop.cli.terminal import Terminal, printable
+from skillchop.cli.terminal import Terminal, is_printable
 from skillchop.install.changes import file_changes
 from skillchop.install.plan import Plan
 from skillchop.install.planner import Planner
@@ -32,8 +32,7 @@ class Patches:
             self.items.append({"name": step.name, "from": old, "to": new, "diffs": diffs})
             self.terminal.say(f"{step.name}: {old or 'not installed'} -> {new}")
             for change in changes:
-                lines = change.git_patch(lambda line: printable(line) == line, with_data=False)
-                self.terminal.say(*lines, "")
+                self.terminal.say(*change.git_patch(is_printable, with_data=False), "")
         return plan
 
     def added_to(self, outcome: Outcome) -> Outcome:

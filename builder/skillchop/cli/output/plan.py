@@ -1,4 +1,4 @@
-"""Word a plan: what would become of each skill."""
+"""Describe a plan: what it would do to each skill."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -42,7 +42,8 @@ def plan_lines(steps: Sequence[Step], verbose: bool) -> Iterator[str]:
 
 def _heading(step: Step) -> str:
     labels = " -> ".join(dict.fromkeys(receipt.label for receipt in _receipts(step)))
-    return f"{'Hold' if step.error else step.action.capitalize()} {step.name} {labels}"
+    verb = "Hold" if step.error else step.action.capitalize()
+    return f"{verb} {step.name} {labels}"
 
 
 def _rows(target: Target, steps: Sequence[Step]) -> Iterator[str]:
@@ -57,11 +58,15 @@ def _rows(target: Target, steps: Sequence[Step]) -> Iterator[str]:
 
     yield f"For {target.host}, in {target.skills_folder()}:"
     rows = [(step, details(step), _first_powers(step)) for step in steps]
-    rows.sort(key=lambda row: (not row[0].error, not row[1], not row[2]))
-    for step, lines, powers in rows:
+    for step, lines, powers in sorted(rows, key=lambda row: _news_first(*row)):
         yield "  ".join(filter(None, (_heading(step), power_summary(powers))))
         yield from (f"  {line}" for line in lines)
     yield from (f"Each of them: {note}" for note in common)
+
+
+def _news_first(step: Step, details: Sequence[str], powers: Sequence[Power]) -> tuple[bool, ...]:
+    """Sort held skills first, then those with details, then those with powers."""
+    return not step.error, not details, not powers
 
 
 def _first_powers(step: Step) -> tuple[Power, ...]:

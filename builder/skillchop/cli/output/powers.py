@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from skillchop.hosts.powers import by_effect, short_detail, without_digest
+from skillchop.hosts.powers import Effect, by_effect, short_detail, without_digest
 from skillchop.model.releases import Power
 
 _MEANINGS = {
@@ -31,8 +31,7 @@ def power_changes(
     dropped = {without_digest(power): power for power in before if power not in kept}
     shown = (power for power in after if power in new or power not in kept)
     for effect, powers in by_effect(shown).items():
-        meaning = _MEANINGS.get(effect.name, _UNKNOWN)
-        yield f"{meaning.format(hosts=' and '.join(effect.hosts))}:"
+        yield f"{_meaning_of(effect)}:"
         for power in powers:
             label = "new power" if power in new else "power"
             change = ", whose content changed" if dropped.pop(without_digest(power), None) else ""
@@ -53,5 +52,8 @@ def power_meanings(powers: Iterable[Power]) -> Iterator[str]:
     """Yield what these powers mean, once for each effect."""
     for effect, alike in by_effect(powers).items():
         kinds = ", ".join(dict.fromkeys(power.kind for power in alike))
-        meaning = _MEANINGS.get(effect.name, _UNKNOWN)
-        yield f"{kinds}: {meaning.format(hosts=' and '.join(effect.hosts))}"
+        yield f"{kinds}: {_meaning_of(effect)}"
+
+
+def _meaning_of(effect: Effect) -> str:
+    return _MEANINGS.get(effect.name, _UNKNOWN).format(hosts=" and ".join(effect.hosts))

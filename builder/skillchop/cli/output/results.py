@@ -50,7 +50,7 @@ def outcome_of(results: Sequence[Result], notices: Sequence[str], terminal: Term
         data,
         lines or ["There is nothing to do."],
         scope=providers.pop() if len(providers) == 1 else None,
-        diagnostics=[d for other in errors if other is not error for d in other.diagnostics],
+        diagnostics=[each for other in errors if other is not error for each in other.diagnostics],
         error=error,
         partial=bool(error) and any(result.done for result in results),
     )
@@ -111,7 +111,7 @@ def _result_lines(result: Result, *, explain: bool) -> Iterator[str]:
     if step.because:
         yield f"  {step.because}"
     elif error and explain:
-        yield f"  {error.message}{f'; {error.hint}' if error.hint else ''}"
+        yield "  " + "; ".join(filter(None, (error.message, error.hint)))
 
 
 def _item(result: Result) -> JsonObject:
@@ -137,5 +137,5 @@ def _item(result: Result) -> JsonObject:
     if result.backup:
         item["backup"] = str(result.backup)
     if error:
-        item["error"] = {"code": error.code, "message": error.message, "hint": error.hint}
+        item["error"] = error.to_json()
     return item

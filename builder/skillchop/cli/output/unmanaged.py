@@ -26,7 +26,10 @@ def contents_data(contents: HostContents) -> dict[str, object]:
 def contents_lines(contents: HostContents) -> Iterator[str]:
     """Yield the skills of others, the names that shadow each other, and each host's tokens."""
     if contents.unmanaged:
-        cells = [(s.name, ", ".join(s.hosts), s.scope, str(s.path)) for s in contents.unmanaged]
+        cells = [
+            (skill.name, ", ".join(skill.hosts), skill.scope, str(skill.path))
+            for skill in contents.unmanaged
+        ]
         heading, *rows = table([("SKILL", "HOSTS", "SCOPE", "FOLDER"), *cells])
         yield from ("", "Not placed by skillchop, and not verified:", heading)
         for row, skill in zip(rows, contents.unmanaged, strict=True):

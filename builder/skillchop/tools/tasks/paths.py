@@ -83,7 +83,7 @@ def output_fault(role: str, path: Path) -> str | None:
 
 
 def _is_among_code(path: Path, roots: Roots) -> bool:
-    """A file that a tool writes there could be run by it, or by the next run, unapproved."""
+    """Return whether a file at `path` could be run unapproved, by this run or the next."""
     if any(map(_CODE_FOLDER.fullmatch, path.relative_to(roots.workspace).parts)):
         return True
     skills = (folder for folder in roots.skill if not roots.workspace.is_relative_to(folder))
@@ -91,7 +91,10 @@ def _is_among_code(path: Path, roots: Roots) -> bool:
 
 
 def _in_secret_folder(role: str, path: Path, roots: Roots) -> bool:
-    """Judge by the folders' names. Those above a root do not count: skills are in `.claude`."""
+    """Return whether a folder of `path` is named like one for credentials.
+
+    Folders above a root do not count, since skills are installed in `.claude`.
+    """
     own = {roots.workspace, *roots.declared.values(), *roots.skill}
     for folder in takewhile(lambda folder: folder not in own, (path, *path.parents)):
         if _PROGRAMS_FOLDER.fullmatch(folder.name):

@@ -22,7 +22,7 @@ class Roots:
 
     workspace: Path
     declared: dict[str, Path]
-    """Each declared directory that is set, by its variable, but for those of the role `auth`."""
+    """The declared directories that are set, by variable. Those for credentials are in `auth`."""
     auth: dict[str, Path]
     skill: tuple[Path, ...]
 
@@ -38,7 +38,8 @@ class Roots:
                 auth[name] = real_path(Path(value))
             elif setting["kind"] == "directory" and os.path.isdir(value):
                 declared[name] = real_path(Path(value))
-                workspaces += [declared[name]] if role == "workspace" else []
+                if role == "workspace":
+                    workspaces.append(declared[name])
         skill = [Path(tool.code.root, folder) for folder in tool.code.folders] if tool.code else []
         workspace = workspaces[0] if workspaces else real_path(Path.cwd())
         return cls(workspace, declared, auth, tuple(map(real_path, skill)))

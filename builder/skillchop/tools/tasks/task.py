@@ -141,6 +141,7 @@ def prepare(tool: Tool, task: Task, run_id: str) -> PreparedTask:
         except UnfitPath as unfit:
             problems.append(_path_problem(task, name, role, str(unfit)))
     texts = {name: value for name, value in parameters.items() if name not in tool.path_roles}
+    # A path is passed in full, so it never starts with `-`: any absolute one stands for it here.
     in_full = {name: "/" for name in parameters.keys() - texts if parameters[name]}
     for name, cause, hint in ambiguous_arguments(tool.entrypoint, texts | in_full):
         problems.append(task.problem("task.argument-ambiguous", name, f"`{name}` {cause}", hint))
@@ -190,8 +191,9 @@ def _check_inputs(tool: Tool, task: Task, parameters: JsonObject) -> Iterator[Di
     for failure in validator.iter_errors(known):
         keys = [str(key) for key in failure.instance_path]
         message = f"`{'.'.join(keys)}`: {failure.message}" if keys else failure.message
-        hint = _what_to_give(tool, keys[0] if keys else None)
-        yield task.problem("task.input-invalid", keys[0] if keys else None, message, hint)
+        input_name = keys[0] if keys else None
+        hint = _what_to_give(tool, input_name)
+        yield task.problem("task.input-invalid", input_name, message, hint)
 
 
 def _what_to_give(tool: Tool, name: str | None) -> str:
