@@ -143,7 +143,11 @@ class CatalogSet(Generic[S]):
         for name, catalog in self.catalogs.items():
             row: JsonObject = {"name": name, "provider_id": catalog.provider_id}
             if error := self.failures.get(name):
-                fault = {"code": error.code, "message": _reason_of(error), "hint": _hint_of(error)}
+                fault = {
+                    "code": error.code,
+                    "message": error.cause.message,
+                    "hint": error.cause.hint,
+                }
                 report.append(row | {"error": fault})
             elif name in self._revisions:
                 report.append(row | {"catalog_revision": self._revisions[name]})
@@ -152,7 +156,7 @@ class CatalogSet(Generic[S]):
     def warnings(self) -> list[str]:
         """Return a sentence for each catalog that was left out."""
         return [
-            f"the catalog `{name}` is left out: {_reason_of(error)}; {_hint_of(error)}"
+            f"the catalog `{name}` is left out: {error.cause.message}; {error.cause.hint}"
             for name, error in self.failures.items()
         ]
 
@@ -250,16 +254,6 @@ def ambiguous(typed: str, names: Sequence[str], note: str = "") -> SkillchopErro
         hint=f"say which: {' or '.join(choices)}",
         data={"choices": choices},
     )
-
-
-def _reason_of(error: SkillchopError) -> str:
-    """Return what went wrong, which for a failed verification is in its first diagnostic."""
-    return error.diagnostics[0].message if error.diagnostics else error.message
-
-
-def _hint_of(error: SkillchopError) -> str:
-    """Return what to do about it."""
-    return error.diagnostics[0].hint if error.diagnostics else error.hint
 
 
 def _allowed_in(searchers: Sequence[Searcher], filters: Mapping[str, str]) -> list[set[int]]:

@@ -173,8 +173,7 @@ class IndexReader:
             except SkillchopError as missing:
                 if missing.code != "not_found":
                     raise
-                error = {"code": missing.code, "message": missing.message, "hint": missing.hint}
-                outcome = {"status": "failed", "error": error | missing.data}
+                outcome = {"status": "failed", "error": missing.to_json() | missing.data}
             outcomes.append({"id": identifier, **outcome})
         return outcomes
 
