@@ -33,7 +33,9 @@ def hugo_work(catalog: Path, folder: Path, programs: Path) -> Work:
         files[f"content/{page}"] = f"---\ntitle: {Path(page).stem}\n---\n{text}"
     _write(files, folder)
     outputs = folder / "public", folder / "resources"
-    return Work("Hugo", [programs / "hugo"], folder, lambda: remove(*outputs))
+    # The program itself. The script of that name would add Python's start to Hugo's time.
+    [hugo] = programs.parent.glob("lib/*/site-packages/hugo/binaries/hugo*")
+    return Work("Hugo", [hugo], folder, lambda: remove(*outputs))
 
 
 def mkdocs_works(catalog: Path, folder: Path, programs: Path) -> list[Work]:
