@@ -1,6 +1,7 @@
-"""Add each skill's bundle to a site. Workers prepare its files, and this process signs them."""
+"""Add each skill's bundle to a site. Workers prepare and pack it, and this process signs it."""
 
 import logging
+from collections.abc import Iterator, Sequence
 from functools import partial
 from posixpath import normpath
 
@@ -8,20 +9,24 @@ from skillchop import __version__
 from skillchop.build.drafts import SkillState
 from skillchop.build.staging import StagingDir
 from skillchop.build.workspace import Workspace
+from skillchop.build.writer import Writer
 from skillchop.bundle.instructions import Guide
-from skillchop.bundle.pack import BundleSpec, sign_and_pack, unsigned_files
+from skillchop.bundle.pack import BundleSpec, pack, signed_files, unsigned_files
 from skillchop.bundle.provenance import Provenance
 from skillchop.errors import InvalidSource
 from skillchop.fs.files import digest_of
+from skillchop.fs.stamps import Stamp
 from skillchop.index import versions
 from skillchop.index.records import source_of
-from skillchop.jobs.pool import JobPool
+from skillchop.jobs.pool import Job, JobPool
 from skillchop.model import layout
 from skillchop.model.releases import Download, label_of
 from skillchop.model.sources import Settings
 from skillchop.releases.keys import Signing
+from skillchop.trust import SigningKey
 
 _log = logging.getLogger(__name__)
+_Packed = tuple[str, Download, Stamp | None]
 
 
 def add_bundles(
@@ -37,27 +42,40 @@ def add_bundles(
             specs[name] = bundle_spec(state, workspace.catalog.settings, preview=signing.preview)
 
     cache = pool.cache_of("bundles")
-    lacking = []
-    for name, spec in specs.items():
-        key = cache.key_of((spec, signing.key.public))
+    keys = {name: cache.key_of((spec, signing.key.public)) for name, spec in specs.items()}
+    for name, key in keys.items():
         download = cache.get(key, Download)
         if download and staging.carry_over({download.url: download.digest}):
             downloads[name] = download
-        else:
-            lacking.append((key, spec))
-    jobs = [partial(unsigned_files, spec, signing.key.public) for _, spec in lacking]
-    for place, unsigned in pool.as_finished("bundles", jobs):
-        if isinstance(unsigned, InvalidSource):
-            raise unsigned
-        key, spec = lacking[place]
-        data = sign_and_pack(spec, unsigned, signing.key)
-        download = download_of(spec, data, signing.key.public.signer)
-        downloads[spec.provenance.name] = download
-        staging.add({download.url: data})
-        cache.store(key, download)
+    lacking = [spec for name, spec in specs.items() if name not in downloads]
+    jobs = _packing_jobs(lacking, signing.key, staging.writer, pool)
+    for _, outcome in pool.as_finished("bundles", jobs, len(lacking)):
+        if isinstance(outcome, InvalidSource):
+            raise outcome
+        name, download, stamp = outcome
+        staging.adopt({download.url: download.digest}, [stamp])
+        cache.store(keys[name], download)
+        downloads[name] = download
     cache.save()
     _log.debug("packed %d of %d bundles", len(lacking), len(specs))
     return {name: downloads[name] for name in workspace.states}
+
+
+def _packing_jobs(
+    specs: Sequence[BundleSpec], key: SigningKey, writer: Writer, pool: JobPool
+) -> Iterator[Job[_Packed]]:
+    """Sign each bundle's files as a worker prepares them, and yield the job that packs them."""
+    jobs = (partial(unsigned_files, spec, key.public) for spec in specs)
+    for place, unsigned in pool.as_finished("instructions", jobs, len(specs), quiet=True):
+        if isinstance(unsigned, InvalidSource):
+            raise unsigned
+        signed = signed_files(specs[place], unsigned, key)
+        yield partial(_pack, specs[place], signed, key.public.signer, writer)
+
+
+def _pack(spec: BundleSpec, signed: dict[str, bytes], signer: str, writer: Writer) -> _Packed:
+    download = download_of(spec, data := pack(spec, signed), signer)
+    return spec.provenance.name, download, writer.write_if_new(download.url, data)
 
 
 def bundle_spec(state: SkillState, settings: Settings, *, preview: bool) -> BundleSpec:

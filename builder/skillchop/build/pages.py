@@ -41,7 +41,7 @@ def add_pages(jobs: Sequence[Job[dict[str, bytes]]], staging: StagingDir, pool: 
             attachment = f"{folder}/{key.hex()}" if folder else None
             lacking.append((key, partial(_stage, job, staging.writer, listing, attachment)))
     failures, rendered = [], 0
-    for place, outcome in pool.as_finished(_STAGE, [job for _, job in lacking]):
+    for place, outcome in pool.as_finished(_STAGE, (job for _, job in lacking), len(lacking)):
         if isinstance(outcome, InvalidSource):
             failures.append(outcome)
             continue

@@ -44,8 +44,10 @@ def unsigned_files(spec: BundleSpec, key: PublicKey) -> dict[str, bytes]:
     return added
 
 
-def sign_and_pack(spec: BundleSpec, unsigned: Mapping[str, bytes], key: SigningKey) -> bytes:
-    """Return the bundle's zip. This runs in the one process that holds the private key."""
+def signed_files(
+    spec: BundleSpec, unsigned: Mapping[str, bytes], key: SigningKey
+) -> dict[str, bytes]:
+    """Return `unsigned` with the signatures. This runs in the one process that holds the key."""
     content, provenance = spec.content, spec.provenance
     added = {
         **unsigned,
@@ -54,9 +56,14 @@ def sign_and_pack(spec: BundleSpec, unsigned: Mapping[str, bytes], key: SigningK
     }
     digests = {**content.digests, **{name: digest_of(data) for name, data in added.items()}}
     added[layout.MANIFEST] = envelope.sign(manifest.statement_for(provenance.name, digests), key)
-    files = {file.name: file.read() for file in spec.files} | added
-    _log.debug("signed the %d files of %s", len(files), provenance.name)
-    return archive.write(archive.Archive(files, frozenset(provenance.executables)))
+    _log.debug("signed the %d files of %s", len(digests), provenance.name)
+    return added
+
+
+def pack(spec: BundleSpec, signed: Mapping[str, bytes]) -> bytes:
+    """Return the zip of a skill's own files and of its `signed_files`."""
+    files = {**{file.name: file.read() for file in spec.files}, **signed}
+    return archive.write(archive.Archive(files, frozenset(spec.provenance.executables)))
 
 
 def contracts_of(files: Sequence[SourceFile], tools: Sequence[Tool]) -> bytes | None:

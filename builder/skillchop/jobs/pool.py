@@ -6,7 +6,7 @@ import logging
 import os
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from functools import cache, partial
@@ -160,13 +160,14 @@ class JobPool:
         A job that reads files by their path alone is not pure, and needs `use_cache=False`.
         """
         if not use_cache:
-            by_place = dict(self.as_finished(stage, jobs, quiet=quiet))
+            by_place = dict(self.as_finished(stage, jobs, len(jobs), quiet=quiet))
             return [by_place[place] for place in range(len(jobs))]
         stored = self.cache_of(stage)
         keys = list(map(stored.key_of, jobs))
         outcomes: list[Any] = list(map(stored.get, keys, map(_result_type, jobs)))
         misses = [number for number, outcome in enumerate(outcomes) if outcome is None]
-        for place, outcome in self.as_finished(stage, [jobs[n] for n in misses], quiet=quiet):
+        missed = (jobs[number] for number in misses)
+        for place, outcome in self.as_finished(stage, missed, len(misses), quiet=quiet):
             outcomes[misses[place]] = outcome
             if not isinstance(outcome, InvalidSource):
                 stored.store(keys[misses[place]], outcome)
@@ -175,10 +176,11 @@ class JobPool:
         return outcomes
 
     def as_finished(
-        self, stage: str, jobs: Sequence[Job[T]], *, quiet: bool = False
+        self, stage: str, jobs: Iterable[Job[T]], total: int, *, quiet: bool = False
     ) -> Iterator[tuple[int, T | InvalidSource]]:
         """Run jobs with no cache, and yield each one's place in `jobs` and its outcome.
 
+        `jobs` gives `total` of them, and is read only a little ahead, so it may wait for a stage.
         A `quiet` stage shows no progress, which suits one that runs beside another.
         """
         finished: SimpleQueue[tuple[int, Any] | BaseException] = SimpleQueue()
@@ -186,16 +188,16 @@ class JobPool:
         try:
             for task in islice(tasks, _JOBS_AHEAD):
                 self._tasks.put(task)
-            if jobs:
-                self._feed(self._workers if len(jobs) > _FEW_JOBS else self._workers[:1])
-            for count in range(1, len(jobs) + 1):
+            if total:
+                self._feed(self._workers if total > _FEW_JOBS else self._workers[:1])
+            for count in range(1, total + 1):
                 if isinstance(outcome := finished.get(), BaseException):
                     raise outcome
                 if waiting := next(tasks, None):
                     self._tasks.put(waiting)
                 yield outcome
                 if self._progress and not quiet:
-                    self._progress(stage, count, len(jobs))
+                    self._progress(stage, count, total)
         except GeneratorExit:
             self.stop()
             raise

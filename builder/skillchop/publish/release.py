@@ -10,7 +10,7 @@ from skillchop import limits, site
 from skillchop.build.bundles import bundle_spec, download_of
 from skillchop.build.draft_set import DraftSet, read_drafts
 from skillchop.bundle.check import open_zip
-from skillchop.bundle.pack import sign_and_pack, unsigned_files
+from skillchop.bundle.pack import pack, signed_files, unsigned_files
 from skillchop.catalog.leaks.secrets import secrets_in
 from skillchop.errors import SkillchopError
 from skillchop.formats.language import language_of
@@ -108,7 +108,7 @@ def _freeze(
     jobs = [partial(unsigned_files, spec, key.public) for spec in specs]
     unsigned = pool.run("bundles", jobs, use_cache=False)
     for new, spec, files in zip(pending, specs, unsigned, strict=True):
-        data = sign_and_pack(spec, files, key)
+        data = pack(spec, signed_files(spec, files, key))
         download = download_of(spec, data, key.public.signer)
         open_zip(data, download.url)  # As every client will.
         fields = _fields(new, settings, download)
