@@ -77,7 +77,8 @@ class Worker:
         """
         request = _message(job)
         with self._sending:
-            if self._process and not self._receiving.locked() and self._process.poll() is not None:
+            running = self._process  # Read once: another thread may end it at any time.
+            if running and not self._receiving.locked() and running.poll() is not None:
                 self._end()  # It ended while it had no job, so none is to blame.
             process = self._submit(request)
             self._receiving.acquire()
