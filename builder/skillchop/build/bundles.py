@@ -49,9 +49,11 @@ def add_bundles(
             downloads[name] = download
     lacking = [spec for name, spec in specs.items() if name not in downloads]
     jobs = _packing_jobs(lacking, signing.key, staging.writer, pool)
-    outcomes = pool.as_finished("bundles", jobs, len(lacking))
+    outcomes: Iterator[tuple[int, _Packed | InvalidSource]]
     if len(lacking) == 1:  # It is packed here in less time than it would wait for a worker.
         outcomes = enumerate(job() for job in jobs)
+    else:
+        outcomes = pool.as_finished("bundles", jobs, len(lacking))
     for _, outcome in outcomes:
         if isinstance(outcome, InvalidSource):
             raise outcome

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from skillchop.fs.files import is_link
+from skillchop.fs.files import is_junction
 from skillchop.fs.litter import is_litter
 from skillchop.fs.stamps import Stamp, stamp_of
 
@@ -42,7 +42,7 @@ def take_inventory(folder: Path, own: Collection[str]) -> Inventory:
                     inventory.litter.add(path)
                 elif entry.is_file(follow_symlinks=False):
                     inventory.files.add(path)
-                elif entry.is_dir(follow_symlinks=False) and not _is_junction(entry):
+                elif entry.is_dir(follow_symlinks=False) and not is_junction(entry):
                     pending.append((entry.path, f"{path}/"))
                 else:
                     inventory.irregular.add(path)
@@ -61,7 +61,3 @@ def _is_litter(path: str, name: str, own: Collection[str]) -> bool:
     if is_litter(name) or path == INNER_WORK_FOLDER or _DISK_FOLDER.fullmatch(path):
         return not any(file.startswith(f"{path}/") for file in own)
     return False
-
-
-def _is_junction(entry: os.DirEntry[str]) -> bool:
-    return os.name == "nt" and is_link(entry.stat(follow_symlinks=False))

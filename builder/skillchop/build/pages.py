@@ -61,10 +61,10 @@ def _stage(
     job: Job[dict[str, bytes]], writer: Writer, listing: _Listing | None, attachment: str | None
 ) -> tuple[_Listing, list[Stamp | None], bool]:
     """Write a job's files. Return their listing, their stamps, and whether the job had to run."""
-    files = _restore(attachment, listing) if attachment and listing else None
-    is_rendered = files is None
-    if files is None or listing is None:
-        files = job()
+    if attachment and listing and (files := _restore(attachment, listing)) is not None:
+        is_rendered = False
+    else:
+        files, is_rendered = job(), True
         listing = _listing_of(files)
         if attachment:
             _attach(attachment, files)

@@ -19,6 +19,7 @@ from skillchop.fs.litter import is_litter
 from skillchop.git import Repository
 from skillchop.jobs.pool import JobPool
 from skillchop.jobs.worker import collect_rarely
+from skillchop.model.layout import DEFAULT_OUT
 
 _QUIET_MILLISECONDS = 200
 # An editor saves in several steps. A rebuild starts once no file has changed for this long.
@@ -102,7 +103,7 @@ def _status_of(preview: Preview) -> Status:
 
 def _source_filter(root: Path) -> Callable[[object, str], bool]:
     user_folders = environment.cache_folder(), environment.data_folder()
-    ignored = [root / "dist/site", *(folder.resolve() for folder in user_folders)]
+    ignored = [root / DEFAULT_OUT, *(folder.resolve() for folder in user_folders)]
 
     def is_source(change: object, changed: str) -> bool:
         path = Path(changed)

@@ -39,6 +39,16 @@ def is_link(status: os.stat_result) -> bool:
     return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION
 
 
+def is_junction(entry: os.DirEntry[str]) -> bool:
+    """Return whether a folder's entry is a Windows junction. Elsewhere this takes no `stat`."""
+    return os.name == "nt" and is_link(entry.stat(follow_symlinks=False))
+
+
+def is_plain_folder(status: os.stat_result) -> bool:
+    """Return whether an `lstat` result is a folder, and not a link to one."""
+    return stat.S_ISDIR(status.st_mode) and not is_link(status)
+
+
 def real_path(path: Path) -> Path:
     """Resolve links. Before Python 3.13, `Path.resolve` raises a RuntimeError for a circle."""
     return Path(os.path.realpath(path))
@@ -52,7 +62,7 @@ def walk(folder: str | Path, prefix: str = "") -> Iterator[tuple[str, os.stat_re
         with os.scandir(current) as children:
             for child in children:
                 status = child.stat(follow_symlinks=False)
-                if stat.S_ISDIR(status.st_mode) and not is_link(status):
+                if is_plain_folder(status):
                     pending.append((child.path, f"{prefix}{child.name}/"))
                 else:
                     yield prefix + child.name, status

@@ -2,11 +2,10 @@
 
 import logging
 import os
-import stat
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from skillchop.fs.files import is_link
+from skillchop.fs.files import is_plain_folder
 from skillchop.fs.litter import is_worthless
 from skillchop.fs.paths import folded, parents
 
@@ -48,6 +47,4 @@ def carry(source: Path, destination: Path, signed: Collection[str]) -> None:
 
 
 def _is_folder(path: Path) -> bool:
-    if not os.path.lexists(path):
-        return False
-    return stat.S_ISDIR((status := path.lstat()).st_mode) and not is_link(status)
+    return os.path.lexists(path) and is_plain_folder(path.lstat())

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillchop.fs.files import digest_of_file, is_link, walk
+from skillchop.fs.files import digest_of_file, is_plain_folder, walk
 from skillchop.fs.litter import is_generated, is_worthless
 
 
@@ -66,7 +66,7 @@ def check_integrity(
     """Compare a folder with the digests of its signed files."""
     if not os.path.lexists(folder):
         return Integrity(present=False)
-    if is_link(status := folder.lstat()) or not stat.S_ISDIR(status.st_mode):
+    if not is_plain_folder(folder.lstat()):
         return Integrity(present=True, changed=(".",), foreign=not holds_any(folder, digests))
     files = dict(walk(folder))
     unsigned = files.keys() - digests.keys()

@@ -11,11 +11,20 @@ _LAST = 4
 """A character's points run from 0 to this, both ways. The whole seal is 14 units wide."""
 _SIDE = _LAST + 1
 _CORNERS = [(left, top) for left in (2, 8) for top in (2, 8)]
-_POINTS = _SIDE * (_LAST // 2 + 1)
+_MIDDLE = _LAST // 2
+_POINTS = _SIDE * (_MIDDLE + 1)
 # One unit from a point, `h` to the right or `v` down; and the numbers of the two points it joins.
 _LEFT_HALF = [
-    *((x, y, "h", x * _SIDE + y, x * _SIDE + y + _SIDE) for x in range(2) for y in range(_SIDE)),
-    *((x, y, "v", x * _SIDE + y, x * _SIDE + y + 1) for x in range(3) for y in range(_LAST)),
+    *(
+        (x, y, "h", x * _SIDE + y, x * _SIDE + y + _SIDE)
+        for x in range(_MIDDLE)
+        for y in range(_SIDE)
+    ),
+    *(
+        (x, y, "v", x * _SIDE + y, x * _SIDE + y + 1)
+        for x in range(_MIDDLE + 1)
+        for y in range(_LAST)
+    ),
 ]
 
 

@@ -29,7 +29,7 @@ _log = logging.getLogger(__name__)
 SKILL_IGNORE = ".skillignore"
 _OURS_IN_ANY_SKILL = ("skill.oms.sig", "bundle-info", "skillchop.lock")
 _OURS_AT_THE_ROOT = (
-    *("catalog", "dist/site", "dist/.site.skillchop", ".github/workflows/skillchop.yml"),
+    *("catalog", layout.DEFAULT_OUT, "dist/.site.skillchop", ".github/workflows/skillchop.yml"),
 )
 _LOCAL_SETTINGS = ("settings.local.json", "CLAUDE.local.md")
 _WHY = {

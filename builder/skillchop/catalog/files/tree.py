@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 from skillchop import limits
 from skillchop.catalog.files.ignores import GitIgnores
 from skillchop.fs.encoding import require_readable_name
-from skillchop.fs.files import is_link
+from skillchop.fs.files import is_junction
 from skillchop.fs.paths import inside, parents
 from skillchop.git import SUBMODULE_MODE, Repository, Tracked
 from skillchop.model import ENTRY_FILE
@@ -195,7 +195,6 @@ class Tree:
 def _type_of(child: os.DirEntry[str]) -> EntryType:
     if child.is_file(follow_symlinks=False):
         return EntryType.FILE
-    # Only a Windows junction takes a `stat` to tell.
-    if child.is_symlink() or (os.name == "nt" and is_link(child.stat(follow_symlinks=False))):
+    if child.is_symlink() or is_junction(child):
         return EntryType.LINK
     return EntryType.FOLDER if child.is_dir(follow_symlinks=False) else EntryType.SPECIAL

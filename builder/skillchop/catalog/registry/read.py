@@ -16,10 +16,11 @@ from skillchop.formats import decode, frontmatter
 from skillchop.fs.paths import is_pattern, parents
 from skillchop.hosts import HOSTS
 from skillchop.model import ENTRY_FILE
+from skillchop.model.layout import DEFAULT_OUT
 
 REGISTRY = "catalog/skills"
 # These grow with the catalog, and hold no skill.
-_WRITTEN_BY_US = ("catalog/releases", "dist/site")
+_WRITTEN_BY_US = ("catalog/releases", DEFAULT_OUT)
 _HOST_FOLDERS = {
     folder.split("/")[0] for host in HOSTS.values() for folder in host.folders_in_project
 } - {"."}
