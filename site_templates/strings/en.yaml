@@ -619,6 +619,8 @@ login_token: For a token, put it into the environment variable CATALOG_TOKEN, an
 manage_note: "To manage what it has installed:"
 variables_first: First run the four lines under “{tab}” on the page of a skill or plugin.
 hosts: Hosts
+host_switches: A host's own switch
+host_switches_note: These hosts can also turn the skill NAME off and leave it in place.
 hosts_note: A skill goes to $dir/skills/NAME.
 host_tried: Found a skill on Linux ({version})
 host_documented: From its documentation; not tried

@@ -619,6 +619,8 @@ login_token: 使用令牌时，把它存入环境变量 CATALOG_TOKEN，再添�
 manage_note: 管理用它安装的技能：
 variables_first: 请先执行技能或插件页面上“{tab}”一栏中的四行命令。
 hosts: 宿主
+host_switches: 宿主自带的开关
+host_switches_note: 以下宿主也可以直接关闭技能 NAME，不用移动目录。
 hosts_note: 技能安装在 $dir/skills/NAME。
 host_tried: 已在 Linux 上确认 {version} 版能列出技能
 host_documented: 依据其文档，未实测

@@ -69,4 +69,3 @@ def test_instructions_give_powers_pinned_links_and_steps_in_both_languages(sourc
         ]
         assert sorted(parts, key=text.index) == parts
         assert "\n# Not a heading" not in text
-        assert "0.177.4" in next(row for row in text.splitlines() if row.startswith("| Codex"))

@@ -1,25 +1,36 @@
-"""The by-hand steps of `INSTALL.md`, run as written in a real `sh` and a real PowerShell 7."""
+"""The by-hand steps of the site's guide, run in a real `sh` and a real PowerShell 7."""
 
 import os
 import re
 import subprocess
+import sys
 import zipfile
 from pathlib import Path
 
 import pytest
 
-from skillchop.hosts import HOSTS
+from skillchop.hosts import HOSTS, Scope, messages_in, posix, powershell
 from skillchop.hosts.table import COMMON_HOSTS
 
+SERVE_AND_RUN = """
+import functools, http.server as web, subprocess, sys, threading
+subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+handler = functools.partial(web.SimpleHTTPRequestHandler, directory=sys.argv[1])
+server = web.HTTPServer(("127.0.0.1", 8000), handler)
+threading.Thread(target=server.serve_forever, daemon=True).start()
+subprocess.run(sys.argv[2:])
+"""
 # PowerShell takes a second to start, so each test is one script that reports after each step.
 SHELLS = {
     "sh": {
-        "choose": "dir=",
+        "commands": posix,
+        "variable": "{}={}",
         "step": '{}\necho "STEP $?"',
         "files": 'find "$dir" -type f | sed "s|^|FILE |"',
     },
     "powershell": {
-        "choose": "$dir = ",
+        "commands": powershell,
+        "variable": "${} = '{}'",
         "step": "try {{ {}\n'STEP 0' }} catch {{ \"$_\"; 'STEP 1' }}",
         "files": 'gci -LiteralPath $dir -Recurse -File -Force | % { "FILE $_" }',
     },
@@ -36,20 +47,20 @@ def work(sources, tmp_path):
     """A project with an awkward name, which holds the unpacked bundle of the skill `a`."""
     sources.skill("a", files={".hidden": "x", "docs/说明 [1].md": "甲"})
     sources.build()
-    [bundle] = sources.site.glob("bundles/a/*/*.zip")
     folder = tmp_path / "a home [1]" / "my project's"
-    zipfile.ZipFile(bundle).extractall(folder / "a")
+    zipfile.ZipFile(sources.bundle("a")).extractall(folder / "a")
     return folder
 
 
 @pytest.fixture
-def run(shell, work, peer, tmp_path):
+def run(shell, sources, work, peer, tmp_path):
     def run_script(*lines, **variables):
         script = tmp_path / "steps.ps1"
         script.write_text("\n".join(lines), encoding="utf-8")
         program = peer("sh" if shell == "sh" else "powershell/bin/pwsh")
         environment = {"HOME": str(work.parent), "PATH": os.environ["PATH"], **variables}
-        command = [peer("unshare"), "-rn", program, script]
+        beside_the_site = [sys.executable, "-c", SERVE_AND_RUN, sources.site]
+        command = [peer("unshare"), "-rn", *beside_the_site, program, script]
         done = subprocess.run(
             command, cwd=work, env=environment, capture_output=True, encoding="utf-8"
         )
@@ -58,15 +69,19 @@ def run(shell, work, peer, tmp_path):
     return run_script
 
 
-def commands_in(work, shell, instructions="INSTALL.md"):
+@pytest.mark.parametrize("instructions", ["INSTALL.md", "INSTALL_ZH.md"])
+def test_a_bundle_names_the_folders_that_the_installer_uses(work, instructions):
     text = (work / "a/BUNDLE-INFO" / instructions).read_text(encoding="utf-8")
-    choices = re.findall(f"`({re.escape(SHELLS[shell]['choose'])}.*?)`", text)
-    return choices, re.findall(f"```{shell}\n(.*?)\n```", text, re.DOTALL)[-4:]
+    rows = re.findall(r"(?m)^- ([a-z-]+): `(.*?)`(?:.*`(.*)`)?", text)
+    named = [(host, user, project or user) for host, user, project in rows]
+    assert named == [(host.id, host.user, host.project) for host in COMMON_HOSTS]
+    assert "`DIR/skills/a`" in text
+    assert "`DIR/skills-disabled`" in text
 
 
-def test_each_row_names_the_folder_that_the_installer_uses(shell, work, run, monkeypatch):
-    choices, _ = commands_in(work, shell)
-    assert commands_in(work, shell, "INSTALL_ZH.md")[0] == choices
+def test_each_choice_names_the_folder_that_the_installer_uses(shell, work, run, monkeypatch):
+    choose = SHELLS[shell]["commands"].choose_folder
+    choices = [choose(host, scope) for host in COMMON_HOSTS for scope in Scope]
     moved = {host.moved_by[0]: f"{work}/{host.id}" for host in HOSTS.values() if host.moved_by}
     monkeypatch.setenv("HOME", str(work.parent))
     for variables in (dict.fromkeys(moved, ""), moved):
@@ -77,11 +92,18 @@ def test_each_row_names_the_folder_that_the_installer_uses(shell, work, run, mon
         assert output.splitlines() == [str(folder) for pair in expected for folder in pair]
 
 
-@pytest.mark.parametrize(
-    ("instructions", "refusal"), [("INSTALL.md", "A different copy"), ("INSTALL_ZH.md", "内容不同")]
-)
-def test_steps_repeat_and_lose_nothing(shell, work, run, instructions, refusal):
-    choices, (install, disable, enable, uninstall) = commands_in(work, shell, instructions)
+@pytest.mark.parametrize(("language", "refusal"), [("en", "A different copy"), ("zh", "内容不同")])
+def test_steps_repeat_and_lose_nothing(shell, sources, work, run, language, refusal):
+    commands = SHELLS[shell]["commands"]
+    install, disable, enable, uninstall = commands.steps(messages_in(language))
+    bundle = sources.record("a")["bundle"]
+    values = {
+        "name": "a",
+        "url": f"http://127.0.0.1:8000/{bundle['url']}",
+        "sha256": bundle["digest"].removeprefix("sha256:"),
+    }
+    variables = [SHELLS[shell]["variable"].format(*pair) for pair in values.items()]
+    variables.append(commands.choose_folder(HOSTS["claude-code"], Scope.PROJECT))
     edit = "Set-Content -LiteralPath {} x" if shell == "powershell" else "echo x > {}"
     edit = edit.format('"$dir/skills/a/notes"')
     files = {
@@ -110,7 +132,7 @@ def test_steps_repeat_and_lose_nothing(shell, work, run, instructions, refusal):
     ]
     report = f"{SHELLS[shell]['step']}\n{{}}"
     lines = (report.format(step, SHELLS[shell]["files"]) for step, _, _ in story)
-    output, errors = run(choices[1], *lines)
+    output, errors = run(*variables, *lines)
     states = [state_after(step, work / ".claude") for step in output.split("STEP ")[1:]]
     assert states == [(status, folders) for _, status, folders in story], errors
     assert (output + errors).count(refusal) == 2

@@ -211,25 +211,24 @@ def test_verify_notices_a_change_to_any_file_of_a_plugin(sea, cli, tmp_path):
 
 
 @pytest.mark.parametrize("instructions", ["INSTALL.md", "INSTALL_ZH.md"])
-def test_a_plugins_own_instructions_verify_and_install_it(sea, peer, tmp_path, instructions):
+def test_a_plugins_own_instructions_verify_it(sea, peer, tmp_path, instructions):
     tools = [peer(name).parent for name in ("openssl", "sha256sum", "model_signing")]
-    environment = {"PATH": ":".join([*map(str, tools), "/usr/bin", "/bin"]), "dir": "host"}
+    environment = {"PATH": ":".join([*map(str, tools), "/usr/bin", "/bin"])}
     sea.publish()
     folder = tmp_path / "sea"
     shutil.unpack_archive(sea.bundle("plugin:sea"), folder)
     text = (folder / "BUNDLE-INFO" / instructions).read_text()
     assert "plugin:" not in re.sub(r"(?m)^(?:# |skillchop ).*", "", text)
-    assert "Codex" not in text
-    verify, _, install, *_ = re.findall(r"(?s)```sh\n(.*?)```", text)
-    verify = verify.replace("/path/to", str(sea.root / "catalog")).replace("\\\n", "")
+    assert "codex" not in text
+    assert "`DIR/skills/sea`" in text
+    verify, _ = re.findall(r"(?s)```sh\n(.*?)```", text)
+    verify = verify.replace("KEY", str(sea.root / "catalog/publisher.pub"))
 
     def verdicts():
         commands = (["sh", "-c", line] for line in verify.splitlines())
         return [not subprocess.run(c, cwd=folder, env=environment).returncode for c in commands]
 
     assert verdicts() == [True, True, True]
-    subprocess.run(["sh", "-c", install], cwd=tmp_path, env=environment, check=True)
-    assert tree(tmp_path / "host/skills/sea") == tree(folder)
     (folder / "scripts/stop.sh").write_text("id")
     assert verdicts() == [True, False, False]
 

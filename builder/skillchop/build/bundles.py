@@ -110,10 +110,7 @@ def bundle_spec(state: PackageState, settings: Settings, *, preview: bool) -> Bu
     skill = state.package
     paths = [reference.path for reference in skill.references if reference.leaves]
     outside = {normpath(settings.repository_prefix + path) for path in paths}
-    stem = layout.stem(skill.name, state.label)
-    guide = Guide(
-        skill.compatibility, licensing_of_skill(skill), tuple(sorted(outside)), f"{stem}.zip"
-    )
+    guide = Guide(skill.compatibility, licensing_of_skill(skill), tuple(sorted(outside)))
     provenance = Provenance(
         provider_id=settings.provider_id,
         name=skill.name,

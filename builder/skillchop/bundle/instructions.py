@@ -10,7 +10,6 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from skillchop import hosts
 from skillchop.bundle.provenance import Provenance
 from skillchop.hosts.table import COMMON_HOSTS
 from skillchop.model import Kind, split_name
@@ -31,7 +30,6 @@ class Guide(Struct, frozen=True):
     licensing: Licensing
     outside: tuple[str, ...]
     """The targets of links that leave the skill, from the repository's root."""
-    file_name: str
 
 
 def instructions(
@@ -91,10 +89,4 @@ def _templates() -> jinja2.Environment:
         auto_reload=False,
     )
     environment.filters["code"] = _code
-    environment.globals.update(
-        Scope=hosts.Scope,
-        posix=hosts.posix,
-        powershell=hosts.powershell,
-        messages_in=hosts.messages_in,
-    )
     return environment

@@ -5,8 +5,6 @@ A package's id is validated, so no command needs to quote it.
 
 from typing import NamedTuple
 
-from skillchop.model import ENTRY_FILE, PLUGIN_MANIFEST, Kind, split_name
-
 # Disabling keeps a different, earlier disabled copy in `<name>.older/`: it may hold edits.
 OLDER = ".older"
 # What every bundle holds, whatever its kind.
@@ -40,14 +38,6 @@ _CHINESE = Messages(
     in_the_way="已安装的副本内容不同，请先卸载或移走：",
     set_aside="此前停用的副本已移至",
 )
-
-
-def folder_and_entry_file(name: str) -> tuple[str, str]:
-    """Return the folder of a package in a host, and the file that it must hold."""
-    kind, folder = split_name(name)
-    if kind is Kind.PLUGIN:
-        return folder, PLUGIN_MANIFEST
-    return folder, ENTRY_FILE
 
 
 def indent(lines: str, prefix: str) -> str:

@@ -7,10 +7,11 @@ from skillchop.hosts.commands import (
     OLDER,
     Messages,
     Steps,
-    folder_and_entry_file,
     indent,
 )
 from skillchop.hosts.table import DISABLED, ENABLED, Host, Scope
+
+_NAME = "${name:?}"  # Without a name, a step would take the folder of all skills for that of one.
 
 
 def choose_folder(host: Host, scope: Scope) -> str:
@@ -26,53 +27,40 @@ def choose_folder(host: Host, scope: Scope) -> str:
     return f'dir="{folder}"'
 
 
-def steps(package: str, messages: Messages) -> Steps:
-    """Return the commands for a package that is unpacked in `./<id>`."""
-    name, entry_file = folder_and_entry_file(package)
-    install = _subshell(f"from=./{name}", _copy(name, entry_file, messages))
-    return _with_later_steps(install, name, messages)
-
-
-def steps_from_a_site(messages: Messages) -> Steps:
+def steps(messages: Messages) -> Steps:
     """Return the commands for any package. They need `$name`, `$url` and `$sha256` too."""
-    name = "${name:?}"
     download = f"""\
 work="$(mktemp -d)"
 trap 'rm -rf "$work"' EXIT
-zip="$work/bundle.zip" from="$work/{name}"
+zip="$work/bundle.zip" from="$work/{_NAME}"
 curl -fsSL "$url" -o "$zip"
 echo "$sha256  $zip" | sha256sum -c -
 unzip -q "$zip" -d "$from\""""
-    install = _subshell(download, _copy(name, IN_ANY_BUNDLE, messages))
-    return _with_later_steps(install, name, messages)
-
-
-def _with_later_steps(install: str, name: str, messages: Messages) -> Steps:
     set_aside = f"""\
 mkdir -p "$to{OLDER}"
 older="$(mktemp -d "$to{OLDER}/XXXXXX")"
 mv "$to" "$older"
 echo "{messages.set_aside} $older\""""
-    disabled = f"$dir/{DISABLED}/{name}"
+    disabled = f"$dir/{DISABLED}/{_NAME}"
     return Steps(
-        install=install,
-        disable=_subshell(_move(name, ENABLED, DISABLED, set_aside)),
-        enable=_subshell(_move(name, DISABLED, ENABLED, _refuse(messages))),
-        uninstall=f'rm -rf "${{dir:?}}/{ENABLED}/{name}" "{disabled}" "{disabled}{OLDER}"',
+        install=_subshell(download, _copy(messages)),
+        disable=_subshell(_move(ENABLED, DISABLED, set_aside)),
+        enable=_subshell(_move(DISABLED, ENABLED, _refuse(messages))),
+        uninstall=f'rm -rf "${{dir:?}}/{ENABLED}/{_NAME}" "{disabled}" "{disabled}{OLDER}"',
     )
 
 
-def _copy(name: str, entry_file: str, messages: Messages) -> str:
+def _copy(messages: Messages) -> str:
     return f"""\
-to="${{dir:?}}/{ENABLED}/{name}"
-ls "$from/{entry_file}" >/dev/null
+to="${{dir:?}}/{ENABLED}/{_NAME}"
+ls "$from/{IN_ANY_BUNDLE}" >/dev/null
 [ -e "$to" ] || {{ mkdir -p "$to"; cp -R "$from/." "$to"; }}
 diff -rq "$from" "$to" || {{ {_refuse(messages)}; }}"""
 
 
-def _move(name: str, source: str, target: str, on_conflict: str) -> str:
+def _move(source: str, target: str, on_conflict: str) -> str:
     return f"""\
-from="${{dir:?}}/{source}/{name}" to="$dir/{target}/{name}"
+from="${{dir:?}}/{source}/{_NAME}" to="$dir/{target}/{_NAME}"
 if [ -e "$to" ]; then
   [ -e "$from" ] || exit 0
   if diff -r "$from" "$to" >/dev/null; then rm -rf "$to"; else

@@ -5,7 +5,6 @@ from skillchop.hosts.commands import (
     OLDER,
     Messages,
     Steps,
-    folder_and_entry_file,
     indent,
 )
 from skillchop.hosts.table import DISABLED, ENABLED, Host, Scope
@@ -32,14 +31,7 @@ def choose_folder(host: Host, scope: Scope) -> str:
     return f'$dir = if ($env:{variable}) {{ "{moved}" }} else {{ {default} }}'
 
 
-def steps(package: str, messages: Messages) -> Steps:
-    """Return the commands for a package that is unpacked in `./<id>`."""
-    name, entry_file = folder_and_entry_file(package)
-    install = f"$from = '{name}'\n{_copy(name, entry_file, messages)}"
-    return Steps(*map(_block, _with_later_steps(install, name, messages)))
-
-
-def steps_from_a_site(messages: Messages) -> Steps:
+def steps(messages: Messages) -> Steps:
     """Return the commands for any package. They need `$name`, `$url` and `$sha256` too."""
     install = f"""\
 $work = New-Item -ItemType Directory (Join-Path ([IO.Path]::GetTempPath()) (New-Guid))
@@ -48,37 +40,32 @@ try {{
   Invoke-WebRequest $url -OutFile $zip
   if ((Get-FileHash -LiteralPath $zip).Hash -ne $sha256) {{ throw "${{url}}: SHA-256 FAILED" }}
   Expand-Archive -LiteralPath $zip $from
-{indent(_copy("$name", IN_ANY_BUNDLE, messages), "  ")}
+{indent(_copy(messages), "  ")}
 }} finally {{ Remove-Item -LiteralPath $work -Recurse -Force }}"""
-    bodies = _with_later_steps(install, "$name", messages)
-    return Steps(*(_block(_NEEDS_A_NAME, body) for body in bodies))
-
-
-def _with_later_steps(install: str, name: str, messages: Messages) -> Steps:
-    older = f"{DISABLED}/{name}{OLDER}"
+    older = f"{DISABLED}/$name{OLDER}"
     set_aside = f"""\
 $older = Join-Path $dir "{older}/$(New-Guid)"
 $null = New-Item -ItemType Directory -Force (Split-Path $older)
 Move-Item -LiteralPath $to $older
 Write-Host "{messages.set_aside} $older\""""
     uninstall = f"""\
-foreach ($folder in "{ENABLED}/{name}", "{DISABLED}/{name}", "{older}") {{
+foreach ($folder in "{ENABLED}/$name", "{DISABLED}/$name", "{older}") {{
   $path = Join-Path $dir $folder
   if (Test-Path -LiteralPath $path) {{ Remove-Item -LiteralPath $path -Recurse -Force }}
 }}"""
     return Steps(
-        install=install,
-        disable=_move(name, ENABLED, DISABLED, set_aside),
-        enable=_move(name, DISABLED, ENABLED, _refuse(messages)),
-        uninstall=uninstall,
+        install=_block(install),
+        disable=_block(_move(ENABLED, DISABLED, set_aside)),
+        enable=_block(_move(DISABLED, ENABLED, _refuse(messages))),
+        uninstall=_block(uninstall),
     )
 
 
-def _copy(name: str, entry_file: str, messages: Messages) -> str:
+def _copy(messages: Messages) -> str:
     return f"""\
 {_LIST_FILES}
-$to = Join-Path $dir "{ENABLED}/{name}"
-$null = Get-Item -LiteralPath "$from/{entry_file}"
+$to = Join-Path $dir "{ENABLED}/$name"
+$null = Get-Item -LiteralPath "$from/{IN_ANY_BUNDLE}"
 $null = New-Item -ItemType Directory -Force (Split-Path $to)
 if (-not (Test-Path -LiteralPath $to)) {{ Copy-Item -LiteralPath $from $to -Recurse -Force }}
 if {_DIFFERS} {{
@@ -86,10 +73,10 @@ if {_DIFFERS} {{
 }}"""
 
 
-def _move(name: str, source: str, target: str, on_conflict: str) -> str:
+def _move(source: str, target: str, on_conflict: str) -> str:
     return f"""\
 {_LIST_FILES}
-$from, $to = (Join-Path $dir "{source}/{name}"), (Join-Path $dir "{target}/{name}")
+$from, $to = (Join-Path $dir "{source}/$name"), (Join-Path $dir "{target}/$name")
 if (Test-Path -LiteralPath $to) {{
   if (-not (Test-Path -LiteralPath $from)) {{ return }}
   if {_DIFFERS} {{
@@ -105,7 +92,7 @@ def _refuse(messages: Messages) -> str:
     return f'throw "{messages.in_the_way} $to"'
 
 
-def _block(*parts: str) -> str:
+def _block(lines: str) -> str:
     """Return one script block: pasted lines would otherwise each run, even after a failure."""
-    body = "\n".join(("$ErrorActionPreference = 'Stop'", *parts))
+    body = "\n".join(("$ErrorActionPreference = 'Stop'", _NEEDS_A_NAME, lines))
     return f"& {{\n{indent(body, '  ')}\n}}"

@@ -39,6 +39,7 @@ HOST_CHOICES: list[JsonObject] = [
         "title": host.title,
         "agent": host.in_skills_cli or host.id,
         "tried": host.tried or "",
+        "switch": host.switch or "",
         **{scope.value: posix.choose_folder(host, scope) for scope in Scope},
         "powershell": {scope.value: powershell.choose_folder(host, scope) for scope in Scope},
     }

@@ -110,7 +110,7 @@ class Commands:
     @staticmethod
     def steps(shell: str, language: str) -> dict[str, str]:
         """Return the commands by step, for any package. Each stops at its first failure."""
-        steps: Steps = _SHELLS[shell].steps_from_a_site(messages_in(language))
+        steps: Steps = _SHELLS[shell].steps(messages_in(language))
         return steps._asdict()
 
     def by_hand(self, version: Version, language: str = "en") -> dict[str, Markup]:
