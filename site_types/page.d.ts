@@ -6,7 +6,8 @@ declare const HOST_GROUPS: [common: HostChoice[], others: HostChoice[]];
 
 type Scope = "user" | "project";
 
-type Folders = [posix: string, powershell: string];
+/** PowerShell's command is left out if only its start differs. */
+type Folders = [posix: string, powershell?: string];
 type HostChoice = [host: string, title: string, user: Folders, project: Folders, agent?: string];
 
 /** How far down a page its reader is. See `currentPlace`. */
@@ -29,14 +30,13 @@ interface ElementsById {
   "search.count": HTMLParagraphElement;
   "search.filters": HTMLDetailsElement & { lastElementChild: HTMLDivElement };
   "search.more": HTMLButtonElement;
-  "search.panel": HTMLElement;
   "search.results": HTMLOListElement;
   "search.words": HTMLInputElement & { form: HTMLFormElement };
   "upload.make": UploadButton | null;
   "viewer.panel": ViewerPanel | null;
 }
 
-type UploadButton = WithData<"name" | "url" | "digest" | "size" | "failed">;
+type UploadButton = WithData<"name" | "url" | "digest" | "size">;
 type ViewerPanel = WithData<"script" | "record" | "words">;
 type ElementWithId<Id> = Id extends keyof ElementsById ? ElementsById[Id] : HTMLElement | null;
 
@@ -52,10 +52,10 @@ interface ElementsBySelector {
   ".switches a": HTMLAnchorElement;
   ".versions > li": HTMLLIElement;
   "[aria-current]": HTMLAnchorElement;
-  "[data-address]": WithData<"address">;
   "[data-power]": WithData<"power">;
   "[data-slot]": WithData<"slot">;
   "a[data-number]": HTMLAnchorElement & WithData<"number">;
+  'a[download][href$=".txt"]': HTMLAnchorElement;
   "a[href]": HTMLAnchorElement;
   "a[hreflang]": HTMLAnchorElement;
 }

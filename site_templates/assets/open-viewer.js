@@ -28,7 +28,7 @@ function offerUpload(button, panel) {
       const module = await import(script.href);
       notice.textContent = await module.saveUpload(button, panel.dataset.words);
     } catch {
-      notice.textContent = button.dataset.failed;
+      notice.textContent = strings.upload_failed;
     }
     if (notice.textContent) present(button.parentElement).after(notice);
     button.ariaDisabled = null;

@@ -48,9 +48,32 @@ function openIndex() {
 const searchState = () => new URLSearchParams(location.search);
 const isSearching = () => SEARCH_STATE.some((name) => searchState().has(name));
 
+/** Only a script can fill it, so no page carries it. A maintainer's base.html may have its own. */
+function addSearchPanel() {
+  const panel = element(
+    "section",
+    { id: "search.panel", className: "browse", hidden: true },
+    element(
+      "header",
+      {},
+      element("h1", {}, strings.search_title),
+      element("p", { id: "search.count", role: "status" }),
+      element("button", { id: "search.close", type: "button" }, strings.search_close),
+    ),
+    element("details", { id: "search.filters", className: "filters", open: !narrow.matches }, element("summary", {}, strings.filters), element("div", {})),
+    element(
+      "div",
+      {},
+      element("ol", { id: "search.results", className: "rows" }),
+      element("button", { id: "search.more", type: "button", hidden: true }, strings.search_more),
+    ),
+  );
+  return present(document.querySelector("main")).appendChild(panel);
+}
+
 function startSearch() {
   const input = byId("search.words");
-  const panel = byId("search.panel");
+  const panel = byId("search.panel") ?? addSearchPanel();
   const results = byId("search.results");
   const more = byId("search.more");
   const count = byId("search.count");

@@ -114,13 +114,12 @@ function shellWord(text) {
 
 function startCommands() {
   // The address being viewed, so that a mirror's commands point at the mirror.
+  const address = new URL(siteRoot);
+  address.username = address.password = "";
+  const folder = () => decodeURIComponent(address.pathname).replace(/^\/(?=\w:)/, "");
+  const word = shellWord(address.protocol === "file:" ? folder() : address.href);
   for (const slot of document.querySelectorAll("[data-address]")) {
-    const address = new URL(slot.dataset.address, siteRoot);
-    address.username = address.password = "";
-    const isFolder = address.protocol === "file:" && !slot.dataset.address;
-    const path = () => decodeURIComponent(address.pathname).replace(/^\/(?=\w:)/, "");
-    const isQuoted = "quoted" in slot.dataset;
-    slot.textContent = isQuoted ? address.href.replaceAll("'", "%27") : shellWord(isFolder ? path() : address.href);
+    slot.textContent = slot.hasAttribute("data-quoted") ? address.href.replaceAll("'", "%27") : word;
   }
   const isPlain = location.protocol === "http:" && !["localhost", "127.0.0.1", "[::1]"].includes(location.hostname);
   for (const slot of document.querySelectorAll("[data-plain-http]")) slot.textContent = isPlain ? " --allow-http" : "";
@@ -162,7 +161,7 @@ function startChooser() {
 
   const fill = () => {
     const [, , user, project, agent = host.value] = present(HOST_GROUPS.flat().find(([id]) => id === host.value));
-    const [folder, powershell] = scope.value === "user" ? user : project;
+    const [folder, powershell = folder.replace("dir=", () => "$dir = ")] = scope.value === "user" ? user : project;
     /** @type {Record<string, string>} */
     const values = {
       host: host.value,
@@ -222,6 +221,26 @@ function startContents() {
   });
 }
 
+/** For the mouse. Everyone else, and a page without scripts, has the contents. */
+function linkHeadings() {
+  for (const heading of document.querySelectorAll(".prose :is(h1, h2, h3, h4, h5, h6)[id]")) {
+    heading.append(element("a", { className: "anchor", href: `#${heading.id}`, ariaHidden: "true", tabIndex: -1 }));
+  }
+}
+
+/** Many hosts send a document's text with no charset, and a browser would then garble it. */
+function showPlainTextAsUtf8() {
+  for (const link of document.querySelectorAll('a[download][href$=".txt"]')) {
+    link.addEventListener("click", async (event) => {
+      if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+      event.preventDefault();
+      const reply = await fetch(link.href).catch(() => null);
+      const text = reply?.ok && new Blob([await reply.blob()], { type: "text/plain;charset=utf-8" });
+      location.assign(text ? URL.createObjectURL(text) : link.href);
+    });
+  }
+}
+
 function foldOnNarrowScreens() {
   const fold = () => document.querySelectorAll(".filters, .contents details").forEach((one) => (one.open = !narrow.matches));
   narrow.addEventListener("change", fold);
@@ -246,6 +265,8 @@ addEventListener("DOMContentLoaded", () => {
   startChooser();
   mentionLogin();
   startContents();
+  linkHeadings();
+  showPlainTextAsUtf8();
   foldOnNarrowScreens();
   startSearch();
 });

@@ -225,7 +225,7 @@ def visit(_launch, peer, serve):  # Servers outlive the pages, which may still b
                 faults.append(message.text)
 
         def on_request(request):
-            if urlsplit(request.url).netloc != urlsplit(address).netloc:
+            if urlsplit(request.url.removeprefix("blob:")).netloc != urlsplit(address).netloc:
                 faults.append(request.url)
 
         page.on("console", on_message)

@@ -89,6 +89,21 @@ def test_a_large_collections_command_leaves_room_for_its_skills(visit, serve, so
     assert command.bounding_box()["height"] < 320
 
 
+def test_a_heading_links_to_itself(visit, address):
+    page = visit(f"{address}zh/skills/inventory/")
+    page.get_by_role("heading", name="窑尘", exact=True).locator("a").click()
+    expect(page.locator(":target")).to_have_text("窑尘")
+
+
+def test_without_javascript_the_plain_text_is_saved_as_it_was_signed(visit, address, showcase):
+    page = visit(f"{address}zh/skills/inventory/", java_script_enabled=False)
+    with page.expect_download() as saving:
+        page.get_by_role("link", name="纯文本").first.click()
+    signed = showcase.site / "documents" / saving.value.suggested_filename
+    assert saving.value.path().read_bytes() == signed.read_bytes()
+    assert "窑尘" in signed.read_text("utf-8")
+
+
 def test_the_language_switch_keeps_the_section_and_the_search(visit, address):
     page = visit(f"{address}en/skills/inventory/")
     page.get_by_role("navigation").get_by_role("link", name="Kiln dust").click()
@@ -254,7 +269,7 @@ def test_pages_work_without_javascript(visit, address):
         page.get_by_role("link", name=name).click()
     expect(page.get_by_role("searchbox")).to_be_hidden()
     page.get_by_label("By hand").check()
-    expect(page.locator(".command:visible").first).to_contain_text("url=CATALOG_URL/bundles/")
+    expect(page.locator(".command:visible").first).to_contain_text("url='CATALOG_URL/bundles/")
     page.get_by_role("link", name="other hosts").click()
     expect(page.get_by_role("row", name="Codex")).to_contain_text('dir="$HOME/.agents"')
 

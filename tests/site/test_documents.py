@@ -21,7 +21,7 @@ def test_github_markdown_renders(showcase, read):
     assert "markdown-alert markdown-alert-tip" in article.values("div", "class")
     assert '<span class="k">def</span> <span class="f">total</span>' in article.source
     assert "fn-1" in article.values("li", "id")
-    assert "#窑尘" in read(showcase, "zh/skills/inventory").article.values("a", "href")
+    assert 'id="窑尘"' in read(showcase, "zh/skills/inventory").article.source
 
 
 def test_hidden_comments_are_announced_with_the_plain_text(showcase, read):

@@ -43,7 +43,7 @@ def test_versions_show_their_changes_and_migration_notes(showcase, read):
 def test_a_yanked_skill_gives_the_reason_and_offers_the_release_before(showcase, read):
     page = read(showcase, "en/skills/shaky")
     assert in_order(page.text, "2.0 is yanked", "It deletes the input.", "install 1.0", "url=")
-    assert "/shaky-1.0.zip\nsha256=" in page.text
+    assert "/shaky-1.0.zip'\nsha256=" in page.text
     assert "It deletes the input.\n<br>" in page.source
 
 

@@ -45,4 +45,7 @@ def test_a_note_stays_text_and_a_shared_link_has_a_title_and_a_description(sourc
     )
     contents = read(sources, "en/skills/a").values("meta", "content")
     assert {'Q&A "now"', "https://example.org/team/en/skills/a/"} <= set(contents)
-    assert contents.count(sources.record("a")["description"]["en"]) == 2
+    description = sources.record("a")["description"]["en"]
+    assert f'name="description" property="og:description" content="{description}"' in sources.page(
+        "a"
+    )

@@ -5,6 +5,7 @@ A page's address is a folder, the same under each language.
 
 import re
 from functools import lru_cache
+from posixpath import commonpath
 from urllib.parse import quote
 
 from skillchop.fs.files import digest_of, hex_of
@@ -52,6 +53,12 @@ def file_of(language: str, address: str) -> str:
 def up_from(address: str) -> str:
     """Return the way from a page to the home page of its language."""
     return "../" * address.count("/")
+
+
+def way_between(start: str, end: str) -> str:
+    """Return the shortest link from one page to another of the same entry."""
+    shared = len(commonpath([start, end])) + 1
+    return up_from(start[shared:]) + end[shared:] or "./"
 
 
 @lru_cache  # A page has the same links in each language.

@@ -86,10 +86,12 @@ def _script(results_path: str) -> str:
 
 def _row_of(choice: JsonObject) -> list[object]:
     """Return a `HostChoice` of page.d.ts. Keys would make the script a tenth larger."""
-    folders = [
-        [choice[scope], choice["powershell"][scope]] for scope in (Scope.USER, Scope.PROJECT)
-    ]
-    row = [choice["host"], choice["title"], *folders]
+    row = [choice["host"], choice["title"]]
+    for scope in (Scope.USER, Scope.PROJECT):
+        folders = [choice[scope], choice["powershell"][scope]]
+        if folders[1] == folders[0].replace("dir=", "$dir = "):
+            folders.pop()
+        row.append(folders)
     if choice["agent"] != choice["host"]:
         row.append(choice["agent"])
     return row

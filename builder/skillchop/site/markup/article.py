@@ -3,7 +3,6 @@
 The HTML is sanitised and canonical: every `<` starts a tag, and every value is in double quotes.
 """
 
-import codecs
 import re
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -26,7 +25,6 @@ from skillchop.site.markup.links import LinkTarget, PageText
 _LINK_OR_IMAGE = re.compile(r"<(?=[ai])(?:a( [^>]*|)>(.*?)</a>|img( [^>]*)?>)", re.DOTALL)
 _IMAGE = re.compile(r"<img( [^>]*)?>")
 _ATTRIBUTE = re.compile(r' ([\w-]+)="([^"]*)"')
-_HEADING = re.compile(r'(<h[1-6] id="([^"]*)"[^>]*>.*?)(</h[1-6]>)', re.DOTALL)
 _CODE = re.compile(r'<pre><code class="language-([^"]*)">([^<]*)</code></pre>')
 _AFTER_LANGUAGE = re.compile("[,:{]")
 _FORMULA = re.compile(r'<span class="math">(\$\$?)([^<]*)\1</span>')
@@ -89,13 +87,12 @@ def articles_of(
         if text.document.language in languages:
             original = f"{text.document.language}/{text.address}"
         else:
-            original = _plain_text(text.document.file, text.document.file.read(), assets)
+            original = layout.document(text.document.file.digest)
         finished[path] = structs.replace(finished[path], newer_original=original)
     return {language: finished[document.file.path] for language, document in shown.items()}
 
 
 def _article(document: Document, text: PageText, assets: dict[str, bytes]) -> Article:
-    data = document.file.read()
     article = Article(
         name=document.file.name,
         language=document.language,
@@ -103,7 +100,7 @@ def _article(document: Document, text: PageText, assets: dict[str, bytes]) -> Ar
         html=None,
         headings=(),
         has_comments=False,
-        text_url=_plain_text(document.file, data, assets),
+        text_url=layout.document(document.file.digest),
     )
     markup = document.markup
     if not markup:
@@ -112,8 +109,7 @@ def _article(document: Document, text: PageText, assets: dict[str, bytes]) -> Ar
         linker = _Linker(document, text, assets)
         html = linker.rewrite(markup.html.decode())
         if text.document.file.name != ENTRY_FILE:  # A skill's page shows its header's fields.
-            html = _header_of(data, document.file.path) + html
-        html = _HEADING.sub(_anchored, html)
+            html = _header_of(document.file) + html
         html = _TASK.sub(_labelled, html)
         html = _FORMULA.sub(_inline_formula, html)
         html = _CODE.sub(lambda block: _fenced_block(block, linker), html)
@@ -123,24 +119,9 @@ def _article(document: Document, text: PageText, assets: dict[str, bytes]) -> Ar
     )
 
 
-def _plain_text(file: SourceFile, data: bytes, assets: dict[str, bytes]) -> str:
-    """Return the address of a document's text for a browser, from the site's root.
-
-    Many hosts send a `.txt` with no charset. A byte order mark settles it, but the signed text must
-    keep its digest, so a document that is not ASCII gets a copy.
-    """
-    if data.isascii() or data.startswith(
-        (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    ):
-        return layout.document(file.digest)
-    address = layout.asset("plain.txt", file.digest)
-    assets[address] = codecs.BOM_UTF8 + data
-    return address
-
-
-def _header_of(data: bytes, path: str) -> str:
+def _header_of(file: SourceFile) -> str:
     """Return a document's frontmatter as a block of code, since an agent reads that too."""
-    header = frontmatter.split(decode(data, path), optional=True).header
+    header = frontmatter.split(decode(file.read(), file.path), optional=True).header
     if not header:
         return ""
     return (
@@ -174,7 +155,9 @@ class _Linker:
 
     def _link(self, written: str, inner: str) -> str:
         attributes = _attributes(written)
-        address = self._address(attributes.pop("href", ""))
+        href = attributes.pop("href", "")
+        address = self._address(href)
+        attributes["download"] = self._target(href).download
         inner = _IMAGE.sub(lambda match: self._image(match[1], linked=True), inner)
         # A table lets links nest, and then `inner` holds the start of another.
         inner = re.sub(r"<a( [^>]*)?>", "", inner)
@@ -207,8 +190,6 @@ class _Linker:
         target = self._target(href)
         if target.address is None:
             return None
-        if target.file and target.address == layout.document(target.file.digest):
-            return self._starts["site"] + _plain_text(target.file, target.file.read(), self._assets)
         page = self._starts[target.start] + target.address
         if target.in_bundle:
             lines = addresses.lines_in(href.partition("#")[2])
@@ -225,11 +206,6 @@ def _attributes(written: str) -> dict[str, str]:
 
 def _format_attributes(attributes: Mapping[str, str | None]) -> str:
     return "".join(f' {name}="{escape(value)}"' for name, value in attributes.items() if value)
-
-
-def _anchored(match: re.Match[str]) -> str:
-    start, anchor, end = match.groups()
-    return f'{start}<a class="anchor" href="#{anchor}" aria-hidden="true" tabindex="-1"></a>{end}'
 
 
 def _focusable(start: re.Match[str]) -> str:

@@ -1,7 +1,7 @@
 """Decide where each relative link in a document leads, once the document is a page."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from posixpath import normpath
+from posixpath import basename, normpath
 from typing import Literal
 from urllib.parse import quote
 
@@ -21,6 +21,7 @@ class LinkTarget(Struct, frozen=True):
     start: Literal["language", "site", "web"] = "web"  # What the address is relative to.
     file: SourceFile | None = None  # The file itself, which may be an image.
     in_bundle: str | None = None  # What the viewer opens, on the skill's page at `address`.
+    download: str = ""  # For a document's plain text, the name to save it under.
 
 
 class PageText(Struct, frozen=True):
@@ -150,7 +151,7 @@ class LinkResolver:
         # A link to a translation, or back from one, asks for that language.
         if linked.language in self._settings.languages:
             return LinkTarget(f"{linked.language}/{address}", "site")
-        return LinkTarget(layout.document(linked.file.digest), "site", linked.file)
+        return LinkTarget(layout.document(linked.file.digest), "site", download=basename(path))
 
     def _in_bundle(self, path: str, own: Package | None) -> LinkTarget | None:
         """Return a file or folder of the document's own package, or else of one that holds it."""

@@ -24,6 +24,7 @@ class Commands:
 
     def __init__(self, site: Site) -> None:
         self._site = site
+        self._base_url = site.base_url or "CATALOG_URL/"
 
     def from_site(self, *words: str) -> Markup:
         """Return a skillchop command that reads this site, and trusts only its signer."""
@@ -100,10 +101,9 @@ class Commands:
         assert version.bundle
         _, name = split_name(version.name)
         sha256 = hex_of(version.bundle.digest)
-        if shell == "sh":
-            url = self._address(version.bundle.url)
-            return Markup(f"{_POSIX_FOLDER}\nname={name}\nurl={url}\nsha256={sha256}")
         url = self._quoted_address(version.bundle.url)
+        if shell == "sh":
+            return Markup(f"{_POSIX_FOLDER}\nname={name}\nurl={url}\nsha256={sha256}")
         lines = (_POWERSHELL_FOLDER, f"$name = '{name}'", f"$url = {url}", f"$sha256 = '{sha256}'")
         return Markup("\n".join(lines))
 
@@ -141,14 +141,13 @@ class Commands:
         flag = " --allow-http" if is_plain_http else ""
         return f"--signer {escape(self._site.signer)}<span data-plain-http>{flag}</span>"
 
-    def _address(self, path: str = "") -> str:
-        address = shlex.quote((self._site.base_url or "CATALOG_URL/") + path)
-        return f'<span data-address="{escape(path)}">{escape(address)}</span>'
+    def _address(self) -> str:
+        return f"<span data-address>{escape(shlex.quote(self._base_url))}</span>"
 
     def _quoted_address(self, path: str) -> str:
         """Return an address in single quotes, with nothing that could end them in any shell."""
-        address = quote((self._site.base_url or "CATALOG_URL/") + path, safe=":/%[]+#=")
-        return f"'<span data-address=\"{escape(path)}\" data-quoted>{escape(address)}</span>'"
+        site, file = (escape(quote(part, safe=":/%[]+#=")) for part in (self._base_url, path))
+        return f"'<span data-address data-quoted>{site}</span>{file}'"
 
 
 def _word(text: str) -> str:

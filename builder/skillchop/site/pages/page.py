@@ -114,6 +114,10 @@ class Page:
         """Return the link from this page to an entry."""
         return self.home + addresses.entry(kind, identifier)
 
+    def way_to(self, address: str) -> str:
+        """Return the shortest link from this page to another of the same entry."""
+        return addresses.way_between(self.address, address)
+
     def listing(self, kind: str, number: int = 1) -> str:
         """Return the link from this page to one page of a list."""
         return self.home + addresses.listing(kind, number)

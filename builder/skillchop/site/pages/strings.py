@@ -17,7 +17,7 @@ _SETTINGS = Location("catalog/site.yaml")
 _LABELS = ("field_", "reviewed_", "status_")
 _FOR_SCRIPTS = (
     *("kind_", "plural_", "status_", "power_", "reviewed_", "facet_"),
-    *("search_", "sort_", "copy"),
+    *("search_", "sort_", "copy", "filters", "upload_failed"),
 )
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
