@@ -7,6 +7,7 @@ from skillchop.bundle.check import open_zip
 from skillchop.client.catalog import OpenCatalog
 from skillchop.client.fetchers import MemoryFetcher
 from skillchop.client.index.reader import IndexReader
+from skillchop.client.index.search import Searcher
 from skillchop.errors import SkillchopError
 from skillchop.index.compose import compose
 from skillchop.index.versions import Version
@@ -15,7 +16,9 @@ from skillchop.model.records import PackageRecord, Record
 from skillchop.model.releases import Origin
 from skillchop.model.sources import LeftOut
 from skillchop.package.files import PackageFiles
+from skillchop.search.build import BuiltIndex
 from skillchop.trust.rules import TrustOptions
+from skillchop.workspace.cache import open_cache
 from skillchop.workspace.load import View, load_workspace
 
 
@@ -38,16 +41,29 @@ class CheckoutCatalog(OpenCatalog):
             catalog.collections,
             reviews=workspace.review_files(),
         )
-        files = index.files | workspace.documents() | dict(workspace.history.frozen)
+        files = index.files | workspace.documents | dict(workspace.history.frozen)
         self._workspace = workspace
         self.checkout = workspace.root
-        self.glossary = catalog.glossary
+        self._progress = progress
         self._index = IndexReader(MemoryFetcher(str(workspace.root), files), index.root)
         self.origin = Origin(index.root.provider_id, signer="", address=None, preview=False)
 
     def index(self) -> IndexReader:
         """Return the index, which is in memory."""
         return self._index
+
+    def keep(self) -> None:
+        """Make the search index too, while the sources are as they were read."""
+        super().keep()
+        self.searcher.index()
+
+    def _new_searcher(self) -> Searcher:
+        return Searcher(self._index, self._search_index)
+
+    def _search_index(self) -> BuiltIndex:
+        with JobPool(self._workspace.root, self._progress) as pool:
+            open_cache(self._workspace.root, pool)
+            return self._workspace.search_index(pool)
 
     def files(self, record: PackageRecord, version: Version) -> PackageFiles:
         """Return the sources of the listed version, or else the frozen files of a release."""

@@ -149,9 +149,9 @@ class _Mirror:
 
     def _with_hint(self, problem: Diagnostic) -> Diagnostic:
         if not is_web(self._site.address):
-            return replace(problem, hint=f"get {self._site.address} again from where it came")
+            return problem._replace(hint=f"get {self._site.address} again from where it came")
         hint = f"{WAIT_FOR_CACHES}. If it lasts, tell the publisher: {usual_cause(problem)}"
-        return replace(problem, hint=hint)
+        return problem._replace(hint=hint)
 
 
 def _require_signed(address: str) -> None:

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
@@ -148,7 +148,7 @@ def _locked_in(folder: Path, tree: ProjectTree) -> Iterator[LockedSkill]:
     try:
         entries = lockfile.read(folder)
     except InvalidSource as invalid:
-        located = (replace(each, at=Location(shown, each.at.line)) for each in invalid.diagnostics)
+        located = (each._replace(at=Location(shown, each.at.line)) for each in invalid.diagnostics)
         raise InvalidSource(*located) from None
     if not entries:
         return

@@ -1,7 +1,6 @@
 """Add to a site what programs read: the search index, the JSON index, and the documents' texts."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from skillchop.build.dating import RootDate
 from skillchop.build.output.staging import StagingDir
@@ -11,9 +10,6 @@ from skillchop.index.compose import Index, compose, discovery_index
 from skillchop.jobs.pool import JobPool
 from skillchop.model import layout
 from skillchop.model.records import MARKETPLACE, SEARCH_INDEX, UNCOMMITTED_AT, Record
-from skillchop.search.build import build_index
-from skillchop.search.entries import entries_of
-from skillchop.search.glossary import glossary_file
 from skillchop.workspace.load import Workspace
 
 
@@ -26,14 +22,8 @@ def add_index(
 ) -> Index:
     """Stage the index and the files that it links to, but for the bundles and the root."""
     catalog = workspace.catalog
-    documents = workspace.documents()
-    staging.copy(documents)
-
-    entries = entries_of(records, catalog.collections, lambda text: documents[text.url])
-    run = partial(pool.run, quiet=True)
-    search = build_index(
-        catalog.settings.provider_id, entries, glossary_file(catalog.glossary), run
-    )
+    staging.copy(workspace.documents)
+    search = workspace.search_index(pool)
     staging.add(search.files)
 
     extensions = {

@@ -7,7 +7,7 @@ import logging
 import stat
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -59,7 +59,7 @@ def open_zip(data: bytes, label: str) -> Bundle:
             raise NotVerified(*(_problem(name, "its mode is not the one signed") for name in wrong))
     except NotVerified as failed:
         problems = failed.diagnostics
-        located = (replace(item, at=Location(f"{label}/{item.at.path}")) for item in problems)
+        located = (item._replace(at=Location(f"{label}/{item.at.path}")) for item in problems)
         raise NotVerified(*located) from None
     return bundle
 

@@ -5,7 +5,6 @@ The file was not written for skillchop, so a fault in it is only a warning.
 
 import re
 import unicodedata
-from dataclasses import replace
 from urllib.parse import unquote
 
 from skillchop.catalog.declarations import as_written, read_yaml
@@ -40,7 +39,7 @@ def read_credit(checkout: Checkout, findings: Findings) -> Credit:
             credit = _credit_in(read_yaml(checkout.file(path)), problems)
     for problem in problems:
         at = Location("../" * depth + problem.at.path, problem.at.line)
-        findings.append(replace(problem, at=at, severity=Severity.WARNING, code="citation.invalid"))
+        findings.append(problem._replace(at=at, severity=Severity.WARNING, code="citation.invalid"))
     return credit
 
 

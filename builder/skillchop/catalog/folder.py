@@ -1,6 +1,6 @@
 """Check the skills and plugins of one folder, by the settings of a catalog if it lies in one."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from posixpath import dirname
 
@@ -161,7 +161,7 @@ def _check_together(
     findings = Findings(check_requirements(skills))
     for problem in skill_set.check_names([*skills, *plugins]):
         if not is_in_catalog:  # They can still be installed, by their folders.
-            problem = replace(problem, severity=Severity.WARNING, hint="rename one of them")
+            problem = problem._replace(severity=Severity.WARNING, hint="rename one of them")
         findings.append(problem)
     skills = with_upstreams(
         checkout, outside.connect(checkout, skills, findings, plugins), findings

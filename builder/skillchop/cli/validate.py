@@ -63,7 +63,7 @@ def _validate_folder(terminal: Terminal, folder: Path) -> Outcome:
         return file.as_posix()
 
     findings = [
-        replace(problem, at=replace(problem.at, path=from_here(problem.at.path)))
+        problem._replace(at=problem.at._replace(path=from_here(problem.at.path)))
         for problem in check.findings
     ]
     terminal.annotate(findings, Path())

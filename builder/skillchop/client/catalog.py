@@ -71,8 +71,6 @@ class OpenCatalog(ABC):
     """Who signed it, if anybody did. An install pins this signer."""
     checkout: Path | None = None
     """The folder of its sources, if it is read from those."""
-    glossary: tuple[str, ...] = ()
-    """The publisher's terms, where `index` has no search index to hold them."""
     refused: tuple[str, ...] = ()
     """The skills that an unsigned catalog's `index` leaves out, since none could be installed."""
     _searcher: Searcher | None = None
@@ -227,7 +225,7 @@ class OpenCatalog(ABC):
 
     def keep(self) -> None:
         """Keep this state's answers in memory, for a server that outlasts edits and deploys."""
-        self._searcher = _kept(self.index(), self.glossary)
+        self._searcher = _kept(self.searcher)
 
     def request_latest(self) -> Future[Reply] | None:
         """Start the request, if any, that `latest` will wait for."""
@@ -247,8 +245,11 @@ class OpenCatalog(ABC):
     def searcher(self) -> Searcher:
         """What answers searches of this state, and keeps the files that they have read."""
         if not self._searcher or self._searcher.reader is not self.index():
-            self._searcher = Searcher(self.index(), self.glossary)
+            self._searcher = self._new_searcher()
         return self._searcher
+
+    def _new_searcher(self) -> Searcher:
+        return Searcher(self.index())
 
     @property
     def key_chain(self) -> tuple[str, ...]:
@@ -364,7 +365,8 @@ class SignedCatalog(OpenCatalog):
         if index.site:
             index.site.forget_expected()
         if self._successors:
-            self._searcher = _kept(index)  # If that fails, the catalog stays as it was.
+            # If that fails, the catalog stays as it was.
+            self._searcher = _kept(Searcher(index))
         self._signed = signed
         self._index = index
         self.identity = signed.identity_at(self._fetcher.address)
@@ -412,10 +414,10 @@ def open_source(
         yield unsigned
 
 
-def _kept(index: IndexReader, glossary: Sequence[str] = ()) -> Searcher:
-    """Have an index keep its files, and return its searcher. Local files are all read now."""
+def _kept(searcher: Searcher) -> Searcher:
+    """Have a searcher's index keep its files. Local files are all read now."""
+    index = searcher.reader
     index.keep_files()
-    searcher = Searcher(index, glossary)
     if not index.site:
         index.read_all()
         if searcher.link:

@@ -1,7 +1,7 @@
 """A review that is not yet signed: what its reviewer is shown, and how it is stored."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -56,7 +56,7 @@ def opinion_of(criteria: str, verdict: ReviewVerdict, note: str, files: Sequence
         leaks += leaks_in(str(file), name, data)
     if leaks:
         hint = "take it out: a review cannot be edited once it is signed"
-        raise InvalidSource(*(replace(leak, hint=hint, digest="") for leak in leaks))
+        raise InvalidSource(*(leak._replace(hint=hint, digest="") for leak in leaks))
     return Opinion(criteria, verdict, note, attachments)
 
 

@@ -2,7 +2,6 @@
 
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
 from posixpath import splitext
@@ -44,7 +43,7 @@ def read_back(site: HttpFetcher, check_trust: TrustCheck, local: Path, pool: Job
     missing = [problem for problem in verdict.problems if problem.code == "verify.file-missing"]
     unserved = {problem for problem in missing if problem.at.path in HOST_SETTINGS}
     problems = verdict.problems - unserved
-    verdict.problems = {replace(problem, hint=usual_cause(problem)) for problem in problems}
+    verdict.problems = {problem._replace(hint=usual_cause(problem)) for problem in problems}
     verdict.problems.update(_wrong_types(types))
     verdict.checked.append("content types")
     verdict.not_checked.append("files that the host serves besides these")

@@ -2,9 +2,8 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from enum import Enum, auto
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import msgspec
@@ -27,6 +26,9 @@ from skillchop.package.files import PackageFiles
 from skillchop.releases.history import History
 from skillchop.reviews.content import files_of_method
 from skillchop.reviews.folder import StoredReview
+from skillchop.search.build import BuiltIndex, build_index
+from skillchop.search.entries import entries_of
+from skillchop.search.glossary import glossary_file
 from skillchop.trust import PublicKey
 from skillchop.workspace.link import link
 from skillchop.workspace.listed import ListedPackage, PackageState, Releases
@@ -138,12 +140,23 @@ class Workspace(Struct, frozen=True, dict=True):
             releases = self.history.releases[record.name]
             return next(each.files for each in releases if each.fingerprint == record.fingerprint)
         if isinstance(record, MethodRecord):
-            return files_of_method(record, lambda listed: self.documents()[listed.url].read())
+            return files_of_method(record, lambda listed: self.documents[listed.url].read())
         tool = next(tool for tool in self.catalog.tools if tool.id == record.id)
         return tool_files(tool, self.states, self.checkout)
 
+    def search_index(self, pool: JobPool) -> BuiltIndex:
+        """Index the records and their main documents, with what the pool's cache has of that."""
+        catalog = self.catalog
+        entries = entries_of(
+            self.records, catalog.collections, lambda text: self.documents[text.url]
+        )
+        glossary = glossary_file(catalog.glossary)
+        run = partial(pool.run, quiet=True)
+        return build_index(catalog.settings.provider_id, entries, glossary, run)
+
+    @cached_property
     def documents(self) -> dict[str, SourceFile]:
-        """Return the plain text of every listed document, by its address on the site."""
+        """The plain text of every listed document, by its address on the site."""
         files = (document.file for document in documents_of(self.catalog))
         return {layout.document(file.digest): file for file in files}
 
@@ -262,4 +275,4 @@ def _as_warnings(withheld: Iterable[ListedPackage]) -> Iterator[Diagnostic]:
     for listed in withheld:
         for problem in listed.errors:
             message = f"{problem.message} (mend this before the next release)"
-            yield replace(problem, severity=Severity.WARNING, message=message)
+            yield problem._replace(severity=Severity.WARNING, message=message)

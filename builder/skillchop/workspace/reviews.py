@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Set
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from posixpath import dirname, join
@@ -80,7 +79,7 @@ def _check_outside_text(stored: StoredReview, files: Mapping[str, bytes]) -> Ite
     names = [attachment.name for attachment in review.attachments]
     text = "\n".join([review.note, review.criteria, review.label, *names])
     for leak in leaks_in(stored.path, "", text.encode()):
-        yield replace(leak, at=Location(stored.path))
+        yield leak._replace(at=Location(stored.path))
     for attachment in review.attachments:
         path = attachment_path(dirname(stored.path), attachment.digest)
         data = files.get(path)

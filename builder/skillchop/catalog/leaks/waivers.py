@@ -3,7 +3,6 @@
 import hashlib
 import logging
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 
 from skillchop.diagnostics import Diagnostic, Location, Severity, warning
 from skillchop.formats.yaml import quoted
@@ -20,7 +19,7 @@ def waivable_error(code: str, at: Location, message: str, content: bytes) -> Dia
     digest = hashlib.scrypt(content, salt=at.path.encode(), n=2**12, r=8, p=1, dklen=8).hex()
     finding = Diagnostic(at, Severity.ERROR, code, message, "", digest)
     advice = "remove it; or, if it is harmless, add under `allow:` in catalog/site.yaml"
-    return replace(finding, hint=f"{advice}  {_line(finding, '...')}")
+    return finding._replace(hint=f"{advice}  {_line(finding, '...')}")
 
 
 def waive(
@@ -65,7 +64,7 @@ def _needs_digest(finding: Diagnostic, waiver: Waiver, is_harmless: bool) -> Dia
     if is_harmless:
         message = f"the waiver of {finding.code} has no digest, so it covers only released files"
         return warning("allow.digest-missing", at=finding.at, message=message, hint=hint)
-    return replace(finding, message=f"{finding.message}; its waiver has no digest", hint=hint)
+    return finding._replace(message=f"{finding.message}; its waiver has no digest", hint=hint)
 
 
 def _line(finding: Diagnostic, reason: str) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import replace
 from functools import partial
 from posixpath import join
 from typing import Any
@@ -126,7 +125,7 @@ def check_made(plugin: PluginSource, manifest: SourceFile) -> Iterator[Diagnosti
         at = plugin.locate(key)
         for found in check_published(structs.replace(manifest, path=at.path), data):
             if found.at.line == problem.at.line:
-                yield replace(found, at=at)
+                yield found._replace(at=at)
 
 
 def check_settings(manifest: JsonObject, files: Mapping[str, SourceFile]) -> Iterator[Diagnostic]:

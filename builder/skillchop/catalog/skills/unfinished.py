@@ -1,8 +1,9 @@
 """Warn of what an author has yet to write, or wrote under a key that nothing reads."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
+from functools import lru_cache
 
 from skillchop.catalog.skills.header import Header, read_header
 from skillchop.diagnostics import Diagnostic, Location, warning
@@ -21,7 +22,7 @@ _PLACEHOLDER = re.compile(
 )
 _HEADING_OR_TO_DO = re.compile(r"#{1,6}(?:\s.*)?|\[?(?:TODO|TBD|FIXME)(?::.*|\W*)")
 _REQUIRES = ("metadata", "requires")
-_WORDS_FOR_REQUIRES = ("requires", "requires-skills", "depends-on", "dependencies")
+_WORDS_FOR_REQUIRES = frozenset({"requires", "requires-skills", "depends-on", "dependencies"})
 _LIKE_A_TYPO = 0.87
 """One wrong letter in eight."""
 
@@ -48,11 +49,14 @@ def check_requirements(skills: Sequence[Package]) -> Iterator[Diagnostic]:
 
     Authors also use such keys for programs, so there must be some sign that a skill is meant.
     """
-    known = {name for skill in skills for name in (skill.name, *skill.aliases)}
+    known = frozenset(name for skill in skills for name in (skill.name, *skill.aliases))
     for skill in skills:
         required = requires_in(skill.metadata)
         for name in required:
-            if name not in known and (meant := _closest(name, known - {skill.name})):
+            if name in known:
+                continue
+            meant = next((each for each in _closest(name, known) if each != skill.name), None)
+            if meant:
                 message = f"it requires `{name}`, which is no skill here, so nothing installs that"
                 yield _mistyped(skill, _REQUIRES, message, f"did you mean `{meant}`?")
         fields = skill.declared | {"metadata": skill.metadata}
@@ -71,9 +75,9 @@ def _keys_like_requires(
     """Yield the path and value of each key that could be meant as `metadata.requires`."""
     for key, value in fields.items():
         keys = (*above, key)
-        words: Collection[str] = _WORDS_FOR_REQUIRES
+        words = _WORDS_FOR_REQUIRES
         if above == _REQUIRES:
-            words = ["skills"]
+            words = frozenset({"skills"})
         if keys != _REQUIRES and _closest(key, words):
             yield keys, value
         elif isinstance(value, dict):
@@ -82,12 +86,13 @@ def _keys_like_requires(
 
 def _is_misspelt(key: str) -> bool:
     """Return whether a key can only be a slip for `requires`."""
-    return key not in ("requires", "required") and bool(_closest(key, ["requires"]))
+    return key not in ("requires", "required") and bool(_closest(key, frozenset({"requires"})))
 
 
-def _closest(word: str, among: Collection[str]) -> str | None:
-    matches = get_close_matches(word.lower().replace("_", "-"), among, n=1, cutoff=_LIKE_A_TYPO)
-    return next(iter(matches), None)
+@lru_cache(maxsize=1024)  # Most skills of a catalog have the same keys, and need the same programs.
+def _closest(word: str, among: frozenset[str]) -> list[str]:
+    """Return the two words that `word` is most likely a slip for, or fewer."""
+    return get_close_matches(word.lower().replace("_", "-"), among, n=2, cutoff=_LIKE_A_TYPO)
 
 
 def _mistyped(skill: Package, keys: Sequence[str], message: str, hint: str) -> Diagnostic:

@@ -1,7 +1,8 @@
 """Search one snapshot of a catalog: in its published index, or in one made in memory."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 
 from skillchop import limits
 from skillchop.client.index.query import (
@@ -19,7 +20,7 @@ from skillchop.formats import json
 from skillchop.model import JsonObject, Kind, layout
 from skillchop.model.filters import FILTERS, REVIEWED, SORT
 from skillchop.model.records import SEARCH_INDEX, Item, Link
-from skillchop.search.build import build_index
+from skillchop.search.build import BuiltIndex, build_index
 from skillchop.search.context import Context, best_context, lines_of
 from skillchop.search.entries import entries_of, facets_of, main_documents
 from skillchop.search.format import Card
@@ -35,9 +36,12 @@ _log = logging.getLogger(__name__)
 class Searcher:
     """Answers searches of the catalog that `reader` reads."""
 
-    def __init__(self, reader: IndexReader, glossary: Sequence[str] = ()) -> None:
+    def __init__(
+        self, reader: IndexReader, make_index: Callable[[], BuiltIndex] | None = None
+    ) -> None:
+        """`make_index` is for a catalog that publishes none. By default it reads each record."""
         self.reader = reader
-        self._glossary = glossary
+        self._make_index = make_index or partial(_index_of_records, reader)
         self.link = SEARCH_INDEX.read(reader.root)
         """None for a checkout, and for a site that version 0.1.0 built."""
         self._index: SearchIndex | None = None
@@ -48,7 +52,9 @@ class Searcher:
             if self.link:
                 self._index = SearchIndex(self.link, self._fetch, self.reader.expect_files)
             else:
-                self._index = self._make_index()
+                _log.debug("the catalog has no search index, so one is made in memory")
+                built = self._make_index()
+                self._index = SearchIndex(built.head, lambda link: built.files[link.url])
         return self._index
 
     def search(
@@ -133,19 +139,6 @@ class Searcher:
             results.append(_result(card, context, why.translations))
         return results
 
-    def _make_index(self) -> SearchIndex:
-        _log.debug("the catalog has no search index, so one is made in memory")
-        reader = self.reader
-        items = [item for kind in Kind for item in reader.items(kind)]
-        reader.expect_files(item.record for item in items)
-        records = [reader.record_of(item) for item in items]
-        documents = [document for record in records for document in main_documents(record)]
-        reader.expect_files(documents, limits.FILE_BYTES)
-        texts = {document: reader.document(document) for document in documents}
-        entries = entries_of(records, reader.collections(), texts.__getitem__)
-        built = build_index(reader.root.provider_id, entries, glossary_file(self._glossary))
-        return SearchIndex(built.head, lambda link: built.files[link.url])
-
     def _context_in_text(self, card: Card, forms: Sequence[set[str]]) -> Context:
         texts = (
             self.reader.fetch(layout.document(digest), digest, limits.FILE_BYTES)
@@ -155,6 +148,17 @@ class Searcher:
 
     def _fetch(self, link: Link) -> bytes:
         return self.reader.fetch(link.url, link.digest, limits.DATA_BYTES)
+
+
+def _index_of_records(reader: IndexReader) -> BuiltIndex:
+    items = [item for kind in Kind for item in reader.items(kind)]
+    reader.expect_files(item.record for item in items)
+    records = [reader.record_of(item) for item in items]
+    documents = [document for record in records for document in main_documents(record)]
+    reader.expect_files(documents, limits.FILE_BYTES)
+    texts = {document: reader.document(document) for document in documents}
+    entries = entries_of(records, reader.collections(), texts.__getitem__)
+    return build_index(reader.root.provider_id, entries, glossary_file())
 
 
 def search_together(

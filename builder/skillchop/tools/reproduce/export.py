@@ -221,7 +221,7 @@ def _require_nothing_secret(files: Sequence[CrateFile], private: PrivateTexts) -
     if found:
         hint = "take it out and run the tool again, or leave out --with-inputs and --with-code"
         message = f"the crate would hold {counted(len(found), 'secret')}, so nothing was written"
-        diagnostics = [replace(each, hint=hint) for each in found]
+        diagnostics = [each._replace(hint=hint) for each in found]
         raise SkillchopError("invalid_input", message, diagnostics=diagnostics)
 
 

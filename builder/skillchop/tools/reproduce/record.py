@@ -80,7 +80,7 @@ def read_crate(file: Path) -> RecordedRun:
     try:
         files = archive.read(read_bounded(file, limits.BUNDLE_BYTES), str(file))
     except NotVerified as refused:
-        faults = [replace(each, hint=_GET_IT_AGAIN) for each in refused.diagnostics]
+        faults = [each._replace(hint=_GET_IT_AGAIN) for each in refused.diagnostics]
         message = f"{file} is not a run's crate"
         raise SkillchopError("invalid_input", message, diagnostics=faults) from None
     try:
