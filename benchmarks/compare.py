@@ -3,6 +3,7 @@
 import argparse
 import compileall
 import json
+import math
 import os
 import platform
 import shutil
@@ -41,9 +42,11 @@ execution: {enabled: true, adapter: trivial}
 """
 COLD, ONE_EDIT, SERVE = "cold build", "build after one edit", "serve, from a save to the page"
 FEW, MANY = "400 made-up skills", "10,000 made-up skills"
+COPIES = ", at 4,000 skills"
 BUDGETS = [
-    (COLD, "Hugo", 1),
-    (ONE_EDIT, "Hugo", 1 / 4),
+    (COLD, "Hugo", 0.5),
+    (ONE_EDIT, "Hugo", 0.1),
+    *((f"{work}{COPIES}", f"{COLD}{COPIES}", 0.1) for work in (ONE_EDIT, "list", "search")),
     (SERVE, "Hugo", 0.15),
     ("verify", COLD, 1 / 2),
     (MANY, FEW, 25),
@@ -54,6 +57,7 @@ BUDGETS = [
 ]
 MANY_BUDGET_BYTES = 2**30
 RUN_BUDGET_SECONDS = 0.3
+BUDGET_MB = {"the site": ("", 60), "its bundles": ("bundles", 11)}
 
 
 def initialise(catalog: Path) -> None:
@@ -80,6 +84,24 @@ def build_work(catalog: Path, cache: Path) -> list[Work]:
         Work("verify", [SKILLCHOP, "verify"], catalog, remove),
         Work("build with only the cache", build, catalog, lambda: remove(catalog / "dist")),
     ]
+
+
+def copies_work(catalog: Path, folder: Path, cache: Path) -> list[Work]:
+    """Build and read a checkout of so many copies of the catalog that it has 4,000 skills."""
+    skills = len(list(catalog.glob("dist/site/bundles/*")))
+    multiply(catalog, folder, math.ceil(4000 / skills))
+    works = [
+        *build_work(folder, cache)[:2],
+        Work("list", [SKILLCHOP, "list"], folder),
+        Work("search", [SKILLCHOP, "search", "deploy a container"], folder),
+    ]
+    for work in works:
+        work.name += COPIES
+    return works
+
+
+def megabytes_in(folder: Path) -> float:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
 
 
 def serve_work(catalog: Path, copy: Path, home: Path) -> Work:
@@ -179,7 +201,7 @@ def measure(works: list[Work], samples: int) -> None:
             work.sample()
 
 
-def report(works: list[Work]) -> None:
+def report(works: list[Work], sizes: list[tuple[str, float, float]]) -> None:
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     print("| Work | Median s | Worst s | CPU s | Samples | Failures | Peak MiB |")
     print("|---|---|---|---|---|---|---|")
@@ -195,6 +217,7 @@ def report(works: list[Work]) -> None:
         for ours, other, budget in BUDGETS
         if {ours, other} <= named.keys()
     ]
+    rows += sizes
     if many := named.get(MANY):
         rows.append((f"GiB for {MANY}", many.peak_bytes / 2**30, MANY_BUDGET_BYTES / 2**30))
     if run := named.get("run of a trivial tool"):
@@ -232,22 +255,32 @@ def main() -> None:
         else:
             generate(catalog, 400)
         works = build_work(catalog, cache)
+        site = catalog / "dist/site"
+        subprocess.run([SKILLCHOP, "build"], cwd=catalog, check=True, capture_output=True)
+        sizes = [
+            (f"MB of {name}", megabytes_in(site / folder), budget)
+            for name, (folder, budget) in BUDGET_MB.items()
+        ]
         works.append(serve_work(catalog, scratch / "served", scratch / "home-of-serve"))
         running.callback(works[-1].close)
         if options.peers:
-            works.append(hugo_work(catalog, scratch / "hugo", options.peers.absolute()))
+            works.append(hugo_work(site, scratch / "hugo", options.peers.absolute()))
         if not options.quick:
             if options.peers:
-                works += mkdocs_works(catalog, scratch / "mkdocs", options.peers.absolute())
+                works += mkdocs_works(site, scratch / "mkdocs", options.peers.absolute())
             works += tool_work(catalog, scratch / "with-a-tool")
             works += marketplace_work(catalog, scratch / "with-a-marketplace", cache)
             works += start_up_work(catalog)
         measure(works, options.samples)
+        if not options.quick:
+            copies = copies_work(catalog, scratch / "copies", cache)
+            measure(copies, min(options.samples, 3))
+            works += copies
         if options.large:
             large = large_work(scratch, cache)
             measure(large, 1)
             works += large
-        report(works)
+        report(works, sizes)
 
 
 if __name__ == "__main__":
