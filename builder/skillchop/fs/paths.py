@@ -16,6 +16,7 @@ SCRIPT_SUFFIXES = (
 SKILL_VARIABLE = re.compile(
     r"(?i)^(?:\$\{?|\{\{?|<)(?:baseDir|(?:claude_)?skill[_-]?(?:dir|root))(?:\}\}?|>)?/+"
 )
+_ON_ANOTHER_SITE = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 _FORBIDDEN = re.compile(r'[\x00-\x1f\x7f<>:"\\|?*]')
 _UNDECODABLE = re.compile("[\ud800-\udfff]")
 _DEVICE = re.compile(r"(con|prn|aux|nul|com[1-9¹²³]|lpt[1-9¹²³]) *(\.|$)", re.IGNORECASE)
@@ -103,9 +104,10 @@ def inside(path: str, folder: str) -> str | None:
 
 def local_target(address: str) -> str | None:
     """Return the path in a link's address; None if it leads to another site or within the page."""
-    if re.match(r"[A-Za-z][A-Za-z0-9+.-]*:|//", address):
+    if address.startswith("#") or _ON_ANOTHER_SITE.match(address):
         return None
-    return unquote(re.split("[?#]", address)[0]).replace("\\", "/") or None
+    path = address.partition("?")[0].partition("#")[0]
+    return unquote(path).replace("\\", "/") or None
 
 
 def resolve_link(

@@ -5,7 +5,6 @@ A page's address is a folder, the same under each language.
 
 import re
 from functools import lru_cache
-from posixpath import commonpath
 from urllib.parse import quote
 
 from skillchop.fs.files import digest_of, hex_of
@@ -56,9 +55,9 @@ def up_from(address: str) -> str:
 
 
 def way_between(start: str, end: str) -> str:
-    """Return the shortest link from one page to another of the same entry."""
-    shared = len(commonpath([start, end])) + 1
-    return up_from(start[shared:]) + end[shared:] or "./"
+    """Return the link from one page to another of the same entry."""
+    kind, identifier, below = start.split("/", 2)
+    return up_from(below) + end.removeprefix(f"{kind}/{identifier}/") or "./"
 
 
 @lru_cache  # A page has the same links in each language.

@@ -32,7 +32,7 @@ _CODE_OR_COMMENT = re.compile(
     r"|<!--(?s:.*?)(?:-->|\Z)|^ {0,3}\[[^\]\n]*\]: *(?:#|<>) +[(\"'].*",
     re.MULTILINE,
 )
-_COMMENT_SIGN = re.compile(r"<!--|\]: *(?:#|<>) ")
+_LINK_AS_COMMENT = re.compile(r"\]: *(?:#|<>) ")
 _HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _HEADER = re.compile(r"\ufeff?---\s*?\n.*?\n---", re.DOTALL)
 _YAML_COMMENT = re.compile(r"^[ \t]*#.*|(?<= )# [^\"'\n]*$", re.MULTILINE)
@@ -43,7 +43,7 @@ def without_comments(text: str) -> str:
     header = _HEADER.match(text)
     if header and "#" in header[0]:
         text = _YAML_COMMENT.sub("", header[0]) + text[header.end() :]
-    if not _COMMENT_SIGN.search(text):
+    if "<!--" not in text and not _LINK_AS_COMMENT.search(text):
         return text
     return _CODE_OR_COMMENT.sub(_without_comment, text)
 

@@ -4,14 +4,15 @@ Text is full of paths that mean the user's project or an example. So a path coun
 evidence: it is a link, it starts at the skill or its plugin, or the repository has that file.
 """
 
+from __future__ import annotations
+
 import logging
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
 from posixpath import basename, dirname, join, normpath, relpath
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from skillchop.catalog.files.checkout import Checkout
 from skillchop.catalog.registry.read import is_skill_file
@@ -26,6 +27,7 @@ from skillchop.model.sources import Package, Reference, Script
 _log = logging.getLogger(__name__)
 
 _PLUGIN_ROOT = re.compile(r"\$\{?CLAUDE_PLUGIN_ROOT\}?/(.*)")
+_HOME = re.compile(r"^\$\{?HOME\}?/")
 _INSTALLED = re.compile(r"(~/|\$\{?HOME\}?/)?(?:\.config/|\.)[\w-]+/skills/([^/]+)/(.+)")
 _PLACEHOLDER = re.compile(
     r"(?i)[$<>{}*]|\.\.\.|…|path/to/|(?:^|/)(?:my|your|some)[_-]|(?:skill|file)[_-]?name|xxx"
@@ -41,14 +43,12 @@ _ADD = "correct the path or its letter case, or add the file; an untracked or ig
 _MEND = "put the file into the skill and correct the path, or link to its web address"
 
 
-@dataclass(frozen=True)
-class _Need:
+class _Need(Struct, frozen=True):
     """What a reference asks for. With no `problem`, an installed copy can follow it."""
 
     path: str
     problem: str | None = None
     hint: str = ""
-    _: KW_ONLY
     is_local: bool = False
     """Whether its only evidence is a file that other clones lack. No record may depend on it."""
     is_beside: bool = False
@@ -64,67 +64,88 @@ def connect(
     plugins: Sequence[Package] = (),
 ) -> list[Package]:
     """Give each skill the skills that it refers to and the files that it lacks, with warnings."""
-    by_folder = {skill.folder: skill for skill in skills}
-    by_name = {skill.name: skill for skill in skills}
+    listed = _ListedSkills(skills)
     connected = []
     for skill in skills:
-        surroundings = _Surroundings(checkout, skill, by_folder, by_name)
-        referred = set()
-        unrequired: dict[str, Reference] = {}
-        lacking: dict[str, LackingFile] = {}
-        problems: dict[str, Diagnostic] = {}
-        only_here: dict[str, Diagnostic] = {}
-        for reference in skill.references:
-            need = surroundings.need_of(reference)
-            if not need:
-                continue
-            if need.is_local:
-                if need.problem:
-                    only_here.setdefault(need.path, _warning(skill, reference, need))
-                continue
-            owner = surroundings.owner_of(need.path)
-            if owner and owner is not skill:
-                referred.add(owner.name)
-                if {owner.name, *owner.aliases}.isdisjoint(requires_in(skill.metadata)):
-                    if need.problem:
-                        need = _with_requires_hint(need, skill, owner.name)
-                    elif reference.is_link and need.is_beside:
-                        unrequired.setdefault(owner.name, reference)
-                elif need.is_beside:
-                    continue
-            if need.problem:
-                need = _with_plugin_that_has_it(need, skill, plugins)
-                problems.setdefault(need.path, _warning(skill, reference, need))
-                is_shipped = need.leads_to and _is_within(need.path, skill)
-                if not is_shipped:
-                    file = LackingFile(reference.written, _installed_path(need.path, owner))
-                    lacking.setdefault(need.path, file)
-        findings += (only_here | problems).values()
-        findings += _check_unrequired(skill, unrequired)
-        by_written = {file.written: file for file in lacking.values()}
-        if by_written:
-            _log.debug("the bundle of %s lacks %s", skill.name, ", ".join(by_written))
+        if skill.references:
+            skill = _with_needs(skill, _Surroundings(checkout, skill, listed), plugins, findings)
         scripts = tuple(_located(checkout, script) for script in skill.scripts)
-        refers_to = tuple(sorted(referred))
-        files = tuple(by_written.values())
-        connected.append(
-            structs.replace(skill, refers_to=refers_to, lacking=files, scripts=scripts)
-        )
+        connected.append(structs.replace(skill, scripts=scripts))
     return connected
 
 
-def _installed_path(path: str, owner: Package | None) -> str | None:
-    """Return where a path is in a host's folder once its owner is installed, if that ships it."""
-    if not owner:
-        return None
-    name = ENTRY_FILE if path == owner.folder else inside(path, owner.folder)
-    if name not in _shipped_by(owner):
-        return None
-    return f"{owner.name}/{name}"
+def _with_needs(
+    skill: Package, surroundings: _Surroundings, plugins: Sequence[Package], findings: Findings
+) -> Package:
+    listed = surroundings.listed
+    referred = set()
+    unrequired: dict[str, Reference] = {}
+    lacking: dict[str, LackingFile] = {}
+    problems: dict[str, Diagnostic] = {}
+    only_here: dict[str, Diagnostic] = {}
+    for reference in skill.references:
+        need = surroundings.need_of(reference)
+        if not need:
+            continue
+        if need.is_local:
+            if need.problem:
+                only_here.setdefault(need.path, _warning(skill, reference, need))
+            continue
+        owner = listed.owner_of(need.path)
+        if owner and owner is not skill:
+            referred.add(owner.name)
+            if {owner.name, *owner.aliases}.isdisjoint(requires_in(skill.metadata)):
+                if need.problem:
+                    need = _with_requires_hint(need, skill, owner.name)
+                elif reference.is_link and need.is_beside:
+                    unrequired.setdefault(owner.name, reference)
+            elif need.is_beside:
+                continue
+        if need.problem:
+            need = _with_plugin_that_has_it(need, skill, plugins)
+            problems.setdefault(need.path, _warning(skill, reference, need))
+            is_shipped = need.leads_to and _is_within(need.path, skill)
+            if not is_shipped:
+                file = LackingFile(reference.written, listed.installed_path(need.path, owner))
+                lacking.setdefault(need.path, file)
+    findings += (only_here | problems).values()
+    findings += _check_unrequired(skill, unrequired)
+    by_written = {file.written: file for file in lacking.values()}
+    if by_written:
+        _log.debug("the bundle of %s lacks %s", skill.name, ", ".join(by_written))
+    refers_to = tuple(sorted(referred))
+    return structs.replace(skill, refers_to=refers_to, lacking=tuple(by_written.values()))
+
+
+class _ListedSkills:
+    """The skills that a path may lead into."""
+
+    def __init__(self, skills: Sequence[Package]) -> None:
+        self._by_folder = {skill.folder: skill for skill in skills}
+        self.by_name = {skill.name: skill for skill in skills}
+        self._shipped = {(skill.name, skill.folder): _shipped_by(skill) for skill in skills}
+
+    def shipped_by(self, skill: Package) -> set[str]:
+        """Return the names of a skill's files and folders."""
+        return self._shipped[skill.name, skill.folder]
+
+    def owner_of(self, path: str) -> Package | None:
+        """Return the skill that `path` is, or is in."""
+        while path and path not in self._by_folder:
+            path = path.rpartition("/")[0]
+        return self._by_folder[path] if path else None
+
+    def installed_path(self, path: str, owner: Package | None) -> str | None:
+        """Return where a path is in a host's folder, if its owner ships it and is installed."""
+        if not owner:
+            return None
+        name = ENTRY_FILE if path == owner.folder else inside(path, owner.folder)
+        if name not in self.shipped_by(owner):
+            return None
+        return f"{owner.name}/{name}"
 
 
 def _shipped_by(skill: Package) -> set[str]:
-    """Return the names of a skill's files and folders."""
     names = [file.name for file in skill.files]
     return {*names, *(folder for name in names for folder in parents(name))}
 
@@ -141,7 +162,7 @@ def _with_requires_hint(need: _Need, skill: Package, owner: str) -> _Need:
     hint = _requiring(skill, [owner])
     if not need.is_beside:
         hint = f"{need.hint}; to install both, {hint}"
-    return replace(need, hint=hint)
+    return structs.replace(need, hint=hint)
 
 
 def _with_plugin_that_has_it(need: _Need, skill: Package, plugins: Sequence[Package]) -> _Need:
@@ -154,7 +175,7 @@ def _with_plugin_that_has_it(need: _Need, skill: Package, plugins: Sequence[Pack
         paths = (file.target or file.path for file in plugin.files)
         if skill.document.file.path in paths and name in _shipped_by(plugin):
             hint = f"tell its users to install {plugin.name}; for the skill alone, {need.hint}"
-            return replace(need, problem=f"{need.problem}; {plugin.name} has it", hint=hint)
+            return structs.replace(need, problem=f"{need.problem}; {plugin.name} has it", hint=hint)
     return need
 
 
@@ -199,30 +220,19 @@ def _is_within(path: str, skill: Package) -> bool:
 class _Surroundings:
     """One skill among the other files and skills of its repository."""
 
-    def __init__(
-        self,
-        checkout: Checkout,
-        skill: Package,
-        by_folder: Mapping[str, Package],
-        by_name: Mapping[str, Package],
-    ) -> None:
+    def __init__(self, checkout: Checkout, skill: Package, listed: _ListedSkills) -> None:
         self._checkout = checkout
         self._skill = skill
-        self._by_folder = by_folder
-        self._by_name = by_name
-        self._shipped = _shipped_by(skill)
-
-    def owner_of(self, path: str) -> Package | None:
-        """Return the listed skill that `path` is, or is in."""
-        folders = (folder for folder in (path, *parents(path)) if folder in self._by_folder)
-        return next((self._by_folder[folder] for folder in folders), None)
+        self.listed = listed
+        self._shipped = listed.shipped_by(skill)
+        self._above = {folder: checkout.entries(folder) for folder in (*parents(skill.folder), "")}
 
     def need_of(self, reference: Reference) -> _Need | None:
         """Return what a reference needs, or None if nothing shows that it means a real file."""
         written = reference.written
         if plugin := _PLUGIN_ROOT.match(written):
             return self._in_plugin(written, plugin[1])
-        if _PLACEHOLDER.search(re.sub(r"^\$\{?HOME\}?/", "", SKILL_VARIABLE.sub("", written))):
+        if _PLACEHOLDER.search(_HOME.sub("", SKILL_VARIABLE.sub("", written))):
             return None
         if installed := _INSTALLED.match(written):
             return self._installed(reference, *installed.groups())
@@ -239,13 +249,13 @@ class _Surroundings:
         need = min(filter(None, needs), key=lambda need: need.is_local, default=None)
         # A path from the repository's root means nothing once the skills are installed.
         if need and not written.startswith("../"):
-            return replace(need, is_beside=False)
+            return structs.replace(need, is_beside=False)
         return need
 
     def _of_link(self, link: Reference) -> _Need:
         """Judge a link. One that leads to no file may have a wrong path to one that ships."""
         need = self._at(link.path)
-        is_shipped = _installed_path(link.path, self.owner_of(link.path))
+        is_shipped = self.listed.installed_path(link.path, self.listed.owner_of(link.path))
         if not need.problem or is_shipped or self._exists(link.path):
             return need
         parts = [part for part in link.written.split("/") if part not in ("", ".", "..")]
@@ -269,9 +279,9 @@ class _Surroundings:
     def _in_named_skill(self, parts: Sequence[str]) -> tuple[Package, str] | None:
         """Return the skill that a path such as `skills/other/notes.md` names, and its file."""
         for position, part in enumerate(parts):
-            skill = self._by_name.get(part)
+            skill = self.listed.by_name.get(part)
             name = "/".join(parts[position + 1 :])
-            if skill and (name in _shipped_by(skill) or (not name and position == 0)):
+            if skill and (name in self.listed.shipped_by(skill) or (not name and position == 0)):
                 return skill, name
         return None
 
@@ -296,7 +306,7 @@ class _Surroundings:
             return _Need(path)
         if _is_within(path, self._skill):
             return _Need(path, "the skill ships no such file", _ADD)
-        owner = self.owner_of(path)
+        owner = self.listed.owner_of(path)
         files = owner.files if owner else ()
         is_shipped = any(path in (file.path, *parents(file.path)) for file in files)
         if not (is_shipped or self._exists(path)):  # During an import, it is not on disk yet.
@@ -322,8 +332,8 @@ class _Surroundings:
             return
         if not written.startswith("../") and not _OF_ANY_PROJECT.search(written):
             first = written.partition("/")[0]
-            for parent in (*parents(folder), ""):
-                if first in self._checkout.entries(parent) and self._is_file(join(parent, written)):
+            for parent, entries in self._above.items():
+                if first in entries and self._is_file(join(parent, written)):
                     yield join(parent, written)
             top = "../" * self._checkout.repository_prefix.count("/")
             if top and self._is_file(top + written):
@@ -356,7 +366,7 @@ class _Surroundings:
                 is_shared = checkout.git.top.tracks(normpath(checkout.repository_prefix + real))
             else:
                 is_shared = checkout.git.tracks(real)
-        return replace(self._at(path), is_local=not is_shared)
+        return structs.replace(self._at(path), is_local=not is_shared)
 
     def _in_plugin(self, written: str, path: str) -> _Need | None:
         is_a_plugin = ".claude-plugin/plugin.json" in self._shipped
@@ -374,8 +384,10 @@ class _Surroundings:
         if skill in (self._skill.name, basename(self._skill.folder)):
             return self._if_evident(join(self._skill.folder, name), reference)
         problem = f"it belongs to an installed copy of the skill {skill}"
-        if skill in self._by_name:
-            return _Need(join(self._by_name[skill].folder, name), problem, _COPY, is_beside=True)
+        if skill in self.listed.by_name:
+            return _Need(
+                join(self.listed.by_name[skill].folder, name), problem, _COPY, is_beside=True
+            )
         if not home:
             return None
         return _Need(reference.written, problem, _COPY)
@@ -390,4 +402,5 @@ class _Surroundings:
         return self._in_repository(path) and os.path.isfile(f"{self._checkout.root}/{path}")
 
     def _in_repository(self, path: str) -> bool:
-        return not normpath(self._checkout.repository_prefix + path).startswith("..")
+        from_top = self._checkout.repository_prefix + path
+        return ".." not in path or not normpath(from_top).startswith("..")

@@ -115,7 +115,7 @@ class Page:
         return self.home + addresses.entry(kind, identifier)
 
     def way_to(self, address: str) -> str:
-        """Return the shortest link from this page to another of the same entry."""
+        """Return the link from this page to another of the same entry."""
         return addresses.way_between(self.address, address)
 
     def listing(self, kind: str, number: int = 1) -> str:
