@@ -4,7 +4,8 @@
 the pages. It uses the `skillchop` on PATH, in a scratch home and a network of its own.
 
 It runs each `sh` block, and each `$ ` line of a `console` block. A command must succeed unless
-`echo $?` follows it. A block after `<!-- not run -->` is left out.
+`echo $?` follows it. A block after `<!-- not run -->` is left out. In a command's output, a line
+`...` stands for one or more lines that the page leaves out.
 """
 
 import difflib
@@ -26,6 +27,7 @@ VARYING = re.compile(
     r"\b[0-9a-f]{7,}\b|\d{4}-\d\d-\d\d[\dT:Z]*|[\d.,]+ ?(?:[KM]i?B|m?s)\b|\d\d+ files|is 3\.[\d.]+"
     r"|CPython 3.*"
 )
+ELLIPSIS = "...\n"
 END_OF_COMMAND = "\x1e"
 
 PRELUDE = """\
@@ -74,6 +76,13 @@ def run(commands: list[str]) -> list[str]:
     return outputs
 
 
+def is_true(shown: str, real: str) -> bool:
+    """Say whether the output that a page shows is the real one, less the lines that it omits."""
+    lines = VARYING.sub("*", shown).splitlines(keepends=True)
+    pattern = "".join(r"(?:.*\n)+" if line == ELLIPSIS else re.escape(line) for line in lines)
+    return bool(re.fullmatch(pattern, VARYING.sub("*", real)))
+
+
 def true_pages() -> dict[Path, str]:
     """Return the text of each page, with the output that its commands really print."""
     texts = {page: page.read_text("utf-8") for page in PAGES}
@@ -81,7 +90,11 @@ def true_pages() -> dict[Path, str]:
     outputs = iter(run([command for block in blocks for command in commands_in(block)]))
 
     def with_output(block: re.Match[str]) -> str:
-        transcript = "".join(f"$ {command}\n{next(outputs)}" for command in commands_in(block))
+        shown_outputs = re.split(r"(?m)^\$ .*\n", block[2])[1:] or [""]
+        transcript = ""
+        for command, shown in zip(commands_in(block), shown_outputs, strict=True):
+            real = next(outputs)
+            transcript += f"$ {command}\n{shown if is_true(shown, real) else real}"
         return f"```console\n{transcript}```" if block[1] == "```console" else block[0]
 
     texts = {page: BLOCK.sub(with_output, text) for page, text in texts.items()}
