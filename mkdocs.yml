@@ -16,37 +16,10 @@ nav:
       - guides/project.md
       - guides/research.md
       - guides/lost-key.md
-  - "Reference: publishing":
-      - sources.md
-      - skills.md
-      - collections.md
-      - plugins.md
-      - tools.md
-      - methods.md
-      - import.md
-      - site.md
-      - releases.md
-      - deploy.md
-      - marketplaces.md
-  - "Reference: using":
-      - catalogs.md
-      - repositories.md
-      - search.md
-      - install.md
-      - hosts.md
-      - audit.md
-      - reviews.md
-      - policy.md
-      - running.md
-      - trust.md
-      - powers.md
-      - tokens.md
-  - "Reference: programs":
-      - commands.md
-      - diagnostics.md
-      - read.md
-      - formats.md
-      - axi.md
-  - Development:
-      - architecture.md
-      - performance.md
+  - Installing: [repositories.md, catalogs.md, search.md, install.md, hosts.md, running.md]
+  - Judging a skill: [trust.md, powers.md, tokens.md]
+  - Teams: [audit.md, reviews.md, policy.md]
+  - Writing a catalog: [sources.md, skills.md, plugins.md, tools.md, import.md]
+  - Publishing: [site.md, releases.md, deploy.md, marketplaces.md]
+  - Programs: [commands.md, diagnostics.md, read.md, formats.md, axi.md]
+  - skillchop itself: [tested.md, performance.md, architecture.md]
