@@ -7,7 +7,7 @@ description:
 publisher:
   name: {en: The skillchop project, zh: skillchop 项目}
 languages: [en, zh]
-featured: [publish-catalog, air-quality, review-skill]
+featured: [publish-catalog, air-quality, review-skill, plugin:vet-skill]
 categories:
   air-quality: {en: Air quality, zh: 空气质量}
   data-processing: {en: Data processing, zh: 数据处理}
@@ -19,4 +19,4 @@ adapters:
   - pm25_daily@sha256:15482425a4c481dfc4810b783e255fb7ed26cb5eee217fdcba49e9229ac84f7c
   - emission_accounting@sha256:ce99397063355bb44d6c4b4fbd46048e13216c5ced1b12bf63879caafc5ed252
 reviewers:
-  Example reviewer: "sha256:5f6ed35c360dc6ce312c9f509c94a67a3a986a698596e99af92c429f3b174e83"
+  Claude (AI): "sha256:fe33ff2607e0ca78ba1157b0311293783c4e64b7344c27737b78082d6f14b32f"

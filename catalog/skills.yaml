@@ -5,3 +5,5 @@ skills:
   - skills/pm25-daily/SKILL.md
   - skills/publish-catalog/SKILL.md
   - skills/review-skill/SKILL.md
+plugins:
+  - catalog/plugins/vet-skill
