@@ -2,9 +2,16 @@
 
 import pytest
 
+from support import REPOSITORY
+
 
 def test_it_has_no_warning(example):
     example.run("validate", "--strict").ok()
+
+
+def test_its_pattern_finds_no_other_plugin_in_this_repository(cli):
+    listed = cli("list", "plugin", "--from", REPOSITORY, "--json").ok().data["items"]
+    assert [item["id"] for item in listed] == ["vet-skill"]
 
 
 @pytest.mark.parametrize(
