@@ -272,7 +272,7 @@ SHOWN_BY = {
 
 
 def test_each_axi_requirement_names_tests_that_exist():
-    page = (DOCS / "axi.md").read_text("utf-8")
+    page = (DOCS / "axi.md").read_text("utf-8").partition("## Requirements")[2]
     claimed = {
         f"{group}-{number:03}"
         for group, first, last in re.findall(r"([A-Z]+)-(\d{3})(?: to (\d{3}))?", page)
