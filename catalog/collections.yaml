@@ -20,3 +20,10 @@ collections:
       - publish-catalog
       - review-skill
       - tool:skill_review_report
+  # With a plugin's id, it gives that plugin's title and summary in each language.
+  - id: vet-skill
+    title: {en: Vet a skill, zh: 技能安检}
+    description:
+      en: Have a third-party skill read by an agent that can only read, and get a report before you install it.
+      zh: 安装第三方技能之前，先让一个只读的智能体通读一遍，给出报告。
+    members: []

@@ -6,4 +6,4 @@ skills:
   - skills/publish-catalog/SKILL.md
   - skills/review-skill/SKILL.md
 plugins:
-  - "**/plugins/*"
+  - plugins/*

@@ -229,7 +229,7 @@ def forge(tmp_path, home):
 @pytest.fixture
 def example(sources):
     """A copy of this repository's own catalog."""
-    for folder in ("catalog", "methods", "skills", "tests/example"):
+    for folder in ("catalog", "methods", "plugins", "skills", "tests/example"):
         shutil.copytree(REPOSITORY / folder, sources.root / folder)
     return sources
 

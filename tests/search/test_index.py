@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from search_cases import write_catalog
 from skillchop.api import open_catalog, search
-from skillchop.build import index as build_search
 from skillchop.formats import schemas
 from skillchop.fs.files import digest_of
 from skillchop.model.records import Link
 from skillchop.search import build
 from skillchop.search.entries import entries_of
+from skillchop.workspace import load
 from support import Sources, only_release, tree
 
 
@@ -51,7 +51,7 @@ def test_verify_refuses_a_signed_index_of_words_that_no_document_has(sources, mo
         return [replace(entry, texts=(b"popular",)) for entry in entries_of(*arguments)]
 
     sources.skill("a")
-    monkeypatch.setattr(build_search, "entries_of", stuffed)
+    monkeypatch.setattr(load, "entries_of", stuffed)
     sources.build()
     [problem] = sources.run("verify", "--json").data["diagnostics"]
     assert "search index disagrees" in problem["message"]
@@ -82,7 +82,7 @@ def test_a_signed_index_that_is_malformed_is_an_error(sources, cli, monkeypatch,
         return replace(index, files=index.files | {head.url: data}, head=head)
 
     sources.skill("a", "A kiln.\n")
-    monkeypatch.setattr(build_search, "build_index", malformed)
+    monkeypatch.setattr(load, "build_index", malformed)
     signer = sources.build()
     assert (
         cli("search", "kiln", "--from", sources.site, "--signer", signer, "--json").error == error

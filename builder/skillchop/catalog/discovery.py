@@ -46,7 +46,7 @@ from skillchop.catalog.registry.read import (
     is_test_data,
     read_exclusions,
     read_plugin_exclusions,
-    read_registry,
+    registry_of,
     skill_files_below,
 )
 from skillchop.catalog.settings import SITE, read_settings
@@ -447,8 +447,7 @@ class PackageTree:
     @cached_property
     def _registry(self) -> Registry:
         with suppress(InvalidSource):
-            if path := self.checkout.yaml_named(REGISTRY):
-                return read_registry(self.checkout, path, Findings())
+            return registry_of(self.checkout, Findings())
         return Registry()
 
     @cached_property

@@ -22,7 +22,7 @@ from skillchop.catalog.registry.read import (
     REGISTRY,
     Registry,
     is_skill_file,
-    read_registry,
+    registry_of,
     skill_file_in,
     skill_files_in,
     with_real_paths,
@@ -94,22 +94,16 @@ def initialise(root: Path, pool: JobPool, confirm: Callable[[str], bool] | None 
     checkout = Checkout(root)
     findings = Findings()
     settings = read_settings(checkout, findings)
-    registry_path = checkout.yaml_named(REGISTRY)
-    registry = Registry()
-    if registry_path:
-        registry = read_registry(checkout, registry_path, findings)
+    registry = registry_of(checkout, findings)
     errors = errors_in(findings)
     if any(problem.code not in renames.STALE_CODES for problem in errors):
         raise InvalidSource(*errors)
 
     has_settings = checkout.yaml_named(SITE) is not None
-    repository = None
-    if checkout.git and not has_settings:
-        address = forge_address(checkout.git.remote())
-        if address and is_public(address):
-            repository = address
+    repository = None if has_settings else _public_remote(checkout)
     scan = Scan(settings.provider_id, len(registry.listed), repository)
     skills = _sort_out(checkout, settings, registry, scan, pool)
+    registry_path = checkout.yaml_named(REGISTRY)
     path = registry_path or f"{REGISTRY}.yaml"
     before = _text_of(checkout, path) if registry_path else ""
     text = before
@@ -137,28 +131,34 @@ def initialise(root: Path, pool: JobPool, confirm: Callable[[str], bool] | None 
     grouping = keep_groups(checkout, skills, settings, offers.listed)
     scan = replace(scan, listed=len(listed), plugins=offers, grouping=grouping)
 
-    def write(path: str, text: str) -> None:
-        write_atomically(checkout.root / path, text.encode())
-        scan.written.append(path)
-
     after = extended(text, path, scan.added, scan.excluded, _reasons(scan.broken))
     after = with_plugins(after, path, offers.added.values(), _reasons(offers.broken))
-    if after != before:
-        write(path, after)
-    for path, text in (
-        _mended_methods(checkout, skills, scan) | grouping.files | offers.files
-    ).items():
-        write(path, text)
+    files = {path: after} if after != before else {}
+    files |= _mended_methods(checkout, skills, scan) | grouping.files | offers.files
     if not has_settings:
         scan.description.update(_opening_of_the_readme(checkout))
         packages = [*skills, *offers.listed]
-        write(f"{SITE}.yaml", settings_text(settings, packages, repository, scan.description))
-    if checkout.git and not checkout.status("dist") and not (checkout.root / "dist").exists():
-        # A package at the root may come to have files of its own there.
-        is_package = skill_file_in(checkout, "") or checkout.status(PLUGIN_MANIFEST)
-        ours = _ONLY_THE_SITE if is_package else "*\n"
-        write("dist/.gitignore", f"# Built by skillchop.\n{ours}")
+        files[f"{SITE}.yaml"] = settings_text(settings, packages, repository, scan.description)
+    for path, text in (files | _ignore_file_for_the_site(checkout)).items():
+        write_atomically(checkout.root / path, text.encode())
+        scan.written.append(path)
     return scan
+
+
+def _public_remote(checkout: Checkout) -> str | None:
+    address = checkout.git and forge_address(checkout.git.remote())
+    if address and is_public(address):
+        return address
+    return None
+
+
+def _ignore_file_for_the_site(checkout: Checkout) -> dict[str, str]:
+    if not checkout.git or checkout.status("dist") or (checkout.root / "dist").exists():
+        return {}
+    # A package at the root may come to have files of its own there.
+    is_package = skill_file_in(checkout, "") or checkout.status(PLUGIN_MANIFEST)
+    ours = _ONLY_THE_SITE if is_package else "*\n"
+    return {"dist/.gitignore": f"# Built by skillchop.\n{ours}"}
 
 
 def _reasons(broken: dict[str, Diagnostic]) -> dict[str, str]:

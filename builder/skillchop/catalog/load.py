@@ -89,12 +89,7 @@ def load(root: Path, pool: JobPool) -> Sources:
     by_skill_file = {path: reading.package for path, reading in readings.items()}
     readings |= plugin_readings
     skills = [skill for skill in by_skill_file.values() if skill]
-    findings += skill_set.check_names([*skills, *plugins])
-    findings += unfinished.check_requirements(skills)
-    skills = outside.connect(checkout, skills, findings, plugins)
-    packages = with_upstreams(checkout, [*skills, *plugins], findings)
-    findings += skill_set.check_licenses(packages)
-    findings += skill_set.check_languages(skills, settings.languages)
+    packages = _checked_together(checkout, skills, plugins, settings, findings)
 
     dataset_set = datasets.read_datasets(checkout, settings, by_skill_file, findings)
     tools = read_tools(
@@ -103,13 +98,9 @@ def load(root: Path, pool: JobPool) -> Sources:
     all_methods = methods.read_methods(
         checkout, settings, listed.method_index, by_skill_file, listed.tool_ids, pool, findings
     )
-    counts = len(packages), len(tools), len(all_methods), len(dataset_set.datasets)
-    _log.debug("read %d packages, %d tools, %d methods and %d datasets", *counts)
-    _check_count(sum(counts))
+    _check_count(sum(map(len, (packages, tools, all_methods, dataset_set.datasets))))
     theme = read_theme(checkout, settings.languages, pool, findings)
     findings += _check_shared_files(checkout, packages)
-    with findings.caught():
-        layers.for_imports(checkout.root)  # So that `validate` reports a broken policy.
     glossary = read_glossary(checkout, findings)
     declared_collections = read_collections(checkout, findings)
 
@@ -144,6 +135,23 @@ def load(root: Path, pool: JobPool) -> Sources:
         },
         collection_declarations=declared_collections,
     )
+
+
+def _checked_together(
+    checkout: Checkout,
+    skills: Sequence[Package],
+    plugins: Sequence[Package],
+    settings: Settings,
+    findings: Findings,
+) -> list[Package]:
+    """Check what holds only among packages, and return each with what it refers to or copies."""
+    findings += skill_set.check_names([*skills, *plugins])
+    findings += unfinished.check_requirements(skills)
+    findings += skill_set.check_languages(skills, settings.languages)
+    connected = outside.connect(checkout, skills, findings, plugins)
+    packages = with_upstreams(checkout, [*connected, *plugins], findings)
+    findings += skill_set.check_licenses(packages)
+    return packages
 
 
 def _read_lists(checkout: Checkout, findings: Findings) -> _EntryLists:
@@ -228,6 +236,7 @@ def _registry(checkout: Checkout, findings: Findings) -> Registry:
 
 
 def _check_count(count: int) -> None:
+    _log.debug("the catalog has at least %d entries", count)
     if count > limits.CATALOG_ENTRIES:
         at = Location(f"{REGISTRY}.yaml")
         message = f"the catalog has {count:,} entries; the limit is {limits.CATALOG_ENTRIES:,}"
@@ -236,7 +245,11 @@ def _check_count(count: int) -> None:
 
 
 def _check_shared_files(checkout: Checkout, skills: Iterable[Package]) -> Iterator[Diagnostic]:
-    """Check the files that are published without belonging to one entry."""
+    """Check the files that belong to no one entry."""
+    try:
+        layers.for_imports(checkout.root)  # So that `validate` reports a broken policy.
+    except InvalidSource as invalid:
+        yield from invalid.diagnostics
     licenses = (skill.inherited_license for skill in skills)
     settings = (checkout.opened.get(SITE + suffix) for suffix in YAML_SUFFIXES)
     for file in set(filter(None, (*licenses, *settings))):

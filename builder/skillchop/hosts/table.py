@@ -234,7 +234,7 @@ COMMON_HOSTS = (
     ),
 )
 
-# By title. docs/hosts.md says what each row was checked against.
+# By title. docs/tested.md says what each row was checked against.
 _MORE_HOSTS = (
     Host(
         "amp",

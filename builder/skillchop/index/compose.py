@@ -34,7 +34,7 @@ from skillchop.model.records import (
     Queries,
     Record,
 )
-from skillchop.model.reviews import REVIEW_DIGESTS, REVIEWS, ListedReviews
+from skillchop.model.reviews import REVIEW_DIGESTS, REVIEWS
 from skillchop.model.sources import Settings
 
 NARROWED_BY = ("category", "domain")
@@ -76,12 +76,7 @@ def compose(
     unlisted: defaultdict[Kind, list[Item]] = defaultdict(list)
     for record in records:
         item = _add_record(record, files)
-        if its_reviews := REVIEWS.read(record):
-            item = _with_review_digests(item, its_reviews)
-            urls = reviews_by_record[item.record.url] = [
-                each.file.url for each in its_reviews.items
-            ]
-            files |= {url: (reviews or {})[url] for url in urls}
+        reviews_by_record[item.record.url] = _add_reviews(record, reviews or {}, files)
         items[record.kind, record.id] = item
         if record.listed:
             listed[record.kind].append(item)
@@ -134,14 +129,17 @@ def _add_record(record: Record, files: dict[str, bytes]) -> Item:
         extensions = ACTION.entry(axi.add_action(record, files))
     elif isinstance(record, PackageRecord) and (offered := versions.offered(record)):
         extensions = OFFERED_BUNDLE.entry(offered.bundle)
+    if record.kind is Kind.SKILL and (listed := REVIEWS.read(record)):
+        extensions |= REVIEW_DIGESTS.entry(tuple(each.file.digest for each in listed.current))
     return item_of(record, Link(url, digest), extensions or None)
 
 
-def _with_review_digests(item: Item, listed: ListedReviews) -> Item:
-    if item.kind is not Kind.SKILL:
-        return item
-    digests = REVIEW_DIGESTS.entry(tuple(each.file.digest for each in listed.current))
-    return structs.replace(item, extensions=(item.extensions or {}) | digests or None)
+def _add_reviews(record: Record, signed: Mapping[str, bytes], files: dict[str, bytes]) -> list[str]:
+    """Add the signed file of each review that a record lists, and return their addresses."""
+    listed = REVIEWS.read(record)
+    urls = [each.file.url for each in listed.items] if listed else []
+    files |= {url: signed[url] for url in urls}
+    return urls
 
 
 def _add_part(part: Queries | CollectionList, files: dict[str, bytes]) -> Link:

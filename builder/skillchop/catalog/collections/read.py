@@ -103,6 +103,11 @@ def _check_members(
             message = f"`{member}` is a plugin, and a collection cannot hold one"
             hint = "list its skills here, or name it under `featured` in catalog/site.yaml"
         yield error("collection.member-unknown", at=at, message=message, hint=hint)
+    only_translates = plugins.find(declaration.get("id"))  # A plugin may have no skill.
+    if declaration.get("members") == [] and not only_translates:
+        message = "`members` is empty"
+        hint = "list names and patterns, such as [pdf, azure-*, tool:count]"
+        yield error("field.invalid", at=declaration.at("members"), message=message, hint=hint)
     if members and not unknown and not directory.select(member for member, _ in members):
         message = "the collection is empty, since its `!` lines leave out every member"
         hint = "add a member, or remove the collection"

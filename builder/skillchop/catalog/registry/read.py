@@ -227,6 +227,9 @@ def expand_line(
         code = "registry.not-a-skill"
         message = f"`{line}` is not a skill's {ENTRY_FILE}"
         hint = f"name the {ENTRY_FILE} itself; to keep other files out, use .skillignore"
+        if excluding and checkout.is_folder(pattern):
+            message = f"`{line}` holds no skill"
+            hint = "remove the line; to keep a skill's own files out, use .skillignore"
     raise InvalidSource.of(code, at=at, message=message, hint=hint)
 
 

@@ -5,8 +5,9 @@ of varying width. None starts inside a word or a run of spaces. One that is not 
 line or with the text, so that none backtracks far. The first that matches wins.
 """
 
-import json
 from typing import NamedTuple
+
+from skillchop.formats import json
 
 Rule = tuple[str, str]
 """A class and its pattern: `c` comment, `k` keyword, `s` string, `n` name, `f` function."""
@@ -328,4 +329,4 @@ LANGUAGES = (
 def script() -> str:
     """Return the module from which the viewer takes each language's names and rules."""
     rows = [(f"{names} {alike}".split(), rules) for names, rules, alike in LANGUAGES]
-    return f"export const LANGUAGES = {json.dumps(rows, separators=(',', ':'))};\n"
+    return f"export const LANGUAGES = {json.encode(rows).decode()};\n"

@@ -52,22 +52,14 @@ def entry_pages(
     address = addresses.entry(kind, record.id)
     articles = {text.address: articles_of(text, context.site.languages, files) for text in texts}
     main = articles.pop(address, {})
-    pages = {
-        document.file.name: text.address
-        for text in texts[1:]
-        for document in text.document.in_every_language
-    }
-    template = f"{kind}.html"
+    # `plugin.html` is the route through a marketplace.
+    template = "whole-plugin.html" if kind is Kind.PLUGIN else f"{kind}.html"
     of_package = {}
     if isinstance(record, PackageRecord):
-        of_package = _package_variables(record, package)
-        of_package["author"] = _author_of(record, collection)
+        of_package = _package_variables(record, package, collection)
     former = [addresses.entry(kind, alias) for alias in aliases]
-    if kind is Kind.PLUGIN:
-        template = "whole-plugin.html"  # `plugin.html` is the route through a marketplace.
-        of_package["collection"] = collection and collection.to_json()
-        if of_package["main_file"] == PLUGIN_MANIFEST:
-            main = {}  # It has no README.
+    if of_package.get("main_file") == PLUGIN_MANIFEST:
+        main = {}  # It has no README.
     if collection:
         former.append(addresses.entry(COLLECTION, collection.id))
     for language in context.site.languages:
@@ -85,17 +77,27 @@ def entry_pages(
             reviews=REVIEWS.read(record),
             **related,
             plugin=plugin,
-            pages=pages,
+            pages=_addresses_by_file(texts[1:]),
             **links,
             citation=citation_html(citations.get(language)),
         )
-        for path, translations in articles.items():
-            article = translations[language]
-            anchors = _anchors(translations, language)
-            subpage = Page(context, language, path)
-            files |= subpage.file("document.html", **shared, article=article, anchors=anchors)
+        files |= _supporting_pages(context, language, articles, shared)
         for path in former:
             files |= Page(context, language, path).file("moved.html", **shared)
+    return files
+
+
+def _supporting_pages(
+    context: RenderContext,
+    language: str,
+    articles: Mapping[str, Mapping[str, Article]],
+    variables: Mapping[str, object],
+) -> dict[str, bytes]:
+    """Render, in one language, the `articles` that are given by address and then by language."""
+    files: dict[str, bytes] = {}
+    for address, translations in articles.items():
+        own = {"article": translations[language], "anchors": _anchors(translations, language)}
+        files |= Page(context, language, address).file("document.html", **variables, **own)
     return files
 
 
@@ -122,6 +124,14 @@ def warm_up() -> None:
     strings_for("zh", ())
 
 
+def _addresses_by_file(texts: Sequence[PageText]) -> dict[str, str]:
+    return {
+        document.file.name: text.address
+        for text in texts
+        for document in text.document.in_every_language
+    }
+
+
 def _sections_of(record: Record, *, is_cited: bool) -> list[str]:
     sections = []
     if isinstance(record, PackageRecord):
@@ -146,7 +156,9 @@ def _author_of(record: PackageRecord, collection: Collection | None) -> object:
     return authors or NOT_DECLARED
 
 
-def _package_variables(record: PackageRecord, package: PackageFiles) -> dict[str, object]:
+def _package_variables(
+    record: PackageRecord, package: PackageFiles, collection: Collection | None
+) -> dict[str, object]:
     # They differ when the sources are yanked, and what counts is what would be installed.
     version = versions.offered(record)
     shown = version or record
@@ -168,9 +180,11 @@ def _package_variables(record: PackageRecord, package: PackageFiles) -> dict[str
         "effects": effects,
         "places": places,
         "licensing": LICENSING.read(record),
+        "author": _author_of(record, collection),
     }
     if record.kind is Kind.PLUGIN:
         variables |= plugin_variables(record, effects)
+        variables["collection"] = collection and collection.to_json()
     return variables
 
 

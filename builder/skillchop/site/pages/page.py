@@ -1,11 +1,11 @@
 """One page in one language: what its template may ask about where it is."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 
 from markupsafe import Markup, escape
 
 from skillchop.diagnostics import shorten
+from skillchop.formats import json
 from skillchop.formats.language import language_of
 from skillchop.model import JsonObject, Kind, Text
 from skillchop.model.filters import default_title, topic_of
@@ -135,18 +135,17 @@ class Page:
         """Return the file with the viewer's interface strings, which only the viewer fetches."""
         own = (key for key in self._strings if key.startswith(_FOR_VIEWER))
         strings = {key.removeprefix(_FOR_VIEWER): self._strings[key] for key in own}
-        return json.dumps(strings, ensure_ascii=False).encode()
+        return json.encode(strings)
 
     @staticmethod
     def data(value: object) -> Markup:
         """Return JSON for a `<script>` element, which no text can close."""
-        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-        return Markup(text.replace("<", "\\u003c"))
+        return Markup(json.encode(value).decode().replace("<", "\\u003c"))
 
     @staticmethod
     def readable(value: object) -> str:
         """Return a value as indented JSON."""
-        return json.dumps(value, ensure_ascii=False, indent=2)
+        return json.encode(value, readable=True).decode().rstrip()
 
     @staticmethod
     def size(count: int) -> str:
