@@ -1,0 +1,3 @@
+schema_version: 1
+deny:
+  powers: [mcp_server]
