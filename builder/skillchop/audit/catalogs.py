@@ -1,6 +1,5 @@
 """Check a lock file's entries against the catalogs that they name. The file grants no trust."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +11,7 @@ from skillchop.client.catalog import OpenCatalog, open_source
 from skillchop.client.fetchers import is_web, site_address
 from skillchop.diagnostics import Diagnostic, Location, error, some_of, warning
 from skillchop.errors import DecisionNeeded, NotVerified, SkillchopError
+from skillchop.fs import shell
 from skillchop.install.plan.candidates import Candidate
 from skillchop.install.plan.checks import Consent
 from skillchop.install.plan.requests import Cause, Locked, Request
@@ -188,7 +188,7 @@ class AuditedCatalogs:
             message = f"{skill.name} is unsigned, and its source was not given"
             hint = "it came from somebody's own disk; name a copy of that source with --from"
             if address:
-                hint = f"if you trust whoever can write there, add --from {shlex.quote(address)}"
+                hint = f"if you trust whoever can write there, add --from {shell.quote(address)}"
             return error("audit.unsigned", at=skill.at, message=message, hint=hint)
         if not self._sites and (self.policy or not entry.origin.address):
             message = f"{skill.name} is locked without an address"
@@ -234,7 +234,7 @@ def _check_entry(
 ) -> Iterator[Diagnostic]:
     locked = f"{skill.name} {skill.entry.label}"
     address = str(resolver.catalog.origin.address)
-    install = shlex.join(["skillchop", "install", skill.name, "--from", address])
+    install = shell.join(["skillchop", "install", skill.name, "--from", address])
     hint = f"move to the version on offer: `{install} {request.targets[0].options}`"
     try:
         candidate = resolver.resolve(request)

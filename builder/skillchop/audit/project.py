@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -17,6 +16,7 @@ from skillchop.audit.folders import ProjectTree
 from skillchop.audit.unlocked import UnlockedItems, find_unlocked
 from skillchop.diagnostics import Diagnostic, Location, error
 from skillchop.errors import InvalidSource
+from skillchop.fs import shell
 from skillchop.fs.files import read_bounded, real_path
 from skillchop.install.plan.candidates import Candidate
 from skillchop.install.state import lockfile
@@ -138,7 +138,7 @@ def _missing_requirements(
             if can_have_it and target.key / id_of(name) not in provided:
                 message = f"{skill.name} needs {name}, which {LOCK_FILE} does not name for {host}"
                 words = ["skillchop", "install", name, "--from", str(candidate.origin.address)]
-                hint = f"run `{shlex.join(words)} {target.options}`"
+                hint = f"run `{shell.join(words)} {target.options}`"
                 yield error("audit.requirement", at=skill.at, message=message, hint=hint)
 
 

@@ -4,7 +4,6 @@ A skill or a command is an error, and anything else a warning, until the user al
 """
 
 import os
-import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ from pathlib import Path
 from skillchop.audit.catalogs import LockedSkill
 from skillchop.audit.folders import HostPath, ProjectTree
 from skillchop.diagnostics import Diagnostic, Location, error, warning
+from skillchop.fs import shell
 from skillchop.fs.files import real_path
 from skillchop.hosts.loads import LoadKind, LoadPath
 from skillchop.install.state import inventory
@@ -182,4 +182,4 @@ def _allowing(policy: Policy | None, items: Iterable[HostItem]) -> str:
     names = dict.fromkeys(item.name for item in items)
     if policy:
         return f"{', '.join(names)} to `unlocked` in the policy that --policy names"
-    return shlex.join(word for name in names for word in ("--allow", name))
+    return shell.join(word for name in names for word in ("--allow", name))

@@ -1,7 +1,6 @@
 """Find the translations whose original has changed since they were last edited."""
 
 import logging
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from posixpath import basename, dirname, join, splitext
 from typing import TypeVar
@@ -11,6 +10,7 @@ from msgspec import structs
 from skillchop.diagnostics import Location
 from skillchop.errors import Findings, InvalidSource
 from skillchop.formats import decode, frontmatter
+from skillchop.fs import shell
 from skillchop.git import Repository
 from skillchop.model.sources import Catalog, Document, Method, Package
 
@@ -32,7 +32,7 @@ def with_stale_marks(catalog: Catalog, git: Repository | None, findings: Finding
     for path, commit in stale.items():
         original = pairs[path].file.path
         message = f"{original} has changed since this translation was last edited"
-        command = f"git diff {commit[:12]} -- {shlex.quote(original)}"
+        command = f"git diff {commit[:12]} -- {shell.quote(original)}"
         hint = f"bring it up to date; in the catalog's folder, `{command}` shows the change"
         findings.warning("translation.stale", at=Location(path), message=message, hint=hint)
 

@@ -1,7 +1,6 @@
 """The command `import`."""
 
 import os
-import shlex
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -20,6 +19,7 @@ from skillchop.cli.recovery import recovering
 from skillchop.cli.terminal import Terminal, table
 from skillchop.diagnostics import counted, shorten, some_of
 from skillchop.errors import DecisionNeeded, SkillchopError
+from skillchop.fs import shell
 from skillchop.git.urls import without_secrets
 from skillchop.model import Kind, counted_packages, is_package_name, split_name
 from skillchop.publish.imports import addresses
@@ -156,7 +156,7 @@ def _update_command(names: Sequence[str], skipped: Sequence[str] = ()) -> str:
     """Return the command that updates these skills, with the options that this one was given."""
     options = _given_options(but=("check", "update"))
     skips = (f"--skip={name}" for name in skipped)
-    return shlex.join(["skillchop", "import", "--update", *names, *options, *skips])
+    return shell.join(["skillchop", "import", "--update", *names, *options, *skips])
 
 
 def _import_command(name: str, address: addresses.Address) -> str:
@@ -165,7 +165,7 @@ def _import_command(name: str, address: addresses.Address) -> str:
     options = _given_options(but=("everything", "skip", "new_name", "yes"))
     if not os.path.isabs(address.location) and without_secrets(typed) not in (None, typed):
         typed = address.recorded + (f"#{address.ref}" if address.ref else "")
-    return shlex.join(["skillchop", "import", typed, name, *options])
+    return shell.join(["skillchop", "import", typed, name, *options])
 
 
 def _given_options(but: Collection[str]) -> list[str]:

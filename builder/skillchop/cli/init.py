@@ -1,6 +1,5 @@
 """The command `init`."""
 
-import shlex
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -22,6 +21,7 @@ from skillchop.cli.terminal import Terminal
 from skillchop.diagnostics import counted
 from skillchop.errors import Findings, SkillchopError
 from skillchop.formats.yaml import quoted
+from skillchop.fs import shell
 from skillchop.fs.environment import KEY_VARIABLE
 from skillchop.publish.github_pages import (
     ENVIRONMENT,
@@ -78,7 +78,7 @@ def init(terminal: Terminal, root: Path, github_pages: bool, install_from: str |
         "description": scan.description,
         "written": scan.written,
     }
-    steps = ["Next: skillchop build && skillchop verify"]
+    steps = ["Next: " + shell.in_turn("skillchop build", "skillchop verify")]
     if workflow:
         pages = set_up(root, workflow)
         scan.written.extend(pages.written)
@@ -142,7 +142,7 @@ def _scan_lines(scan: Scan) -> Iterator[str]:
 
 def _github_steps(key: PublicKey, workflow: Workflow) -> Iterator[str]:
     path = private_key_path(key)
-    store = f"gh secret set {KEY_VARIABLE} --env {ENVIRONMENT} < {shlex.quote(str(path))}"
+    store = shell.with_input(f"gh secret set {KEY_VARIABLE} --env {ENVIRONMENT}", str(path))
     if workflow.replaces_another:
         yield "the workflow was replaced: see with `git diff` whether it had edits of yours"
     if path.exists():

@@ -6,7 +6,6 @@ Each imports `plan` only when it runs. A shell imports this module to complete a
 
 import os
 import re
-import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -31,6 +30,7 @@ from skillchop.client.connection import request_commit, request_roots
 from skillchop.client.fetchers import is_web
 from skillchop.client.state import catalogs
 from skillchop.errors import SkillchopError
+from skillchop.fs import shell
 from skillchop.hosts import HOSTS, Scope
 from skillchop.install.state import targets
 from skillchop.install.state.targets import Target
@@ -238,7 +238,7 @@ def _folders_by_address(
         else:
             place = typed_address(terminal, word, ref)
         if not given and kind_of(place.address) is CatalogKind.SITE:
-            source = shlex.quote(place.address)
+            source = shell.quote(place.address)
             raise click.UsageError(f"give the skill's name, and the address as --from {source}")
         by_address[place.address].append(f"./{place.folder or '.'}")
     return by_address

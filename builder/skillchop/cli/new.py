@@ -1,6 +1,5 @@
 """The command `new`."""
 
-import shlex
 from pathlib import Path
 
 import click
@@ -10,6 +9,7 @@ from skillchop.catalog.registry.read import catalog_around
 from skillchop.cli.command import Command, Outcome, UserPath, action, root_option
 from skillchop.cli.recovery import recovering
 from skillchop.cli.terminal import Terminal
+from skillchop.fs import shell
 from skillchop.model import ENTRY_FILE
 
 
@@ -41,7 +41,7 @@ def new(
         "folder": str(skill.folder),
         "listed": bool(skill.registry and not skill.why_unlisted),
     }
-    folder = shlex.quote(_as_typed(skill.folder))
+    folder = shell.quote(_as_typed(skill.folder))
     lines = [
         f"wrote {_as_typed(skill.folder / ENTRY_FILE)}",
         *_listing_lines(skill),

@@ -1,7 +1,6 @@
 """The command `validate`."""
 
 import os
-import shlex
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from skillchop.cli.output.publishing import contents_in_words, totals_of, waitin
 from skillchop.cli.terminal import Terminal
 from skillchop.diagnostics import counted, errors_in, some_of
 from skillchop.errors import InvalidSource, SkillchopError
+from skillchop.fs import shell
 from skillchop.index.records import translation_coverage
 from skillchop.model.sources import Catalog
 from skillchop.workspace.cache import open_cache
@@ -78,7 +78,7 @@ def _validate_folder(terminal: Terminal, folder: Path) -> Outcome:
     lines = [f"{contents}: no errors, {counted(len(findings), 'warning')}"]
     lines += [f"not checked: {path}: {reason}" for path, reason in set_aside.items()]
     if check.is_in_catalog:
-        whole = shlex.quote(str(check.root))
+        whole = shell.quote(str(check.root))
         lines.append(f"for the rest of its catalog, run: skillchop validate {whole}")
     data = {
         "totals": totals,
@@ -97,7 +97,7 @@ def _validate_catalog(terminal: Terminal, root: Path, every_warning: bool) -> Ou
     except SkillchopError as invalid:
         terminal.annotate(invalid.diagnostics, root)
         if invalid.code == "missing_context":
-            folder = shlex.quote(os.path.join(".", root).removesuffix("/."))
+            folder = shell.quote(os.path.join(".", root).removesuffix("/."))
             invalid.hint = (
                 f"to check the skills there, run `skillchop validate {folder}`; to publish them, "
                 "run `skillchop init` there; or name a catalog with --root"

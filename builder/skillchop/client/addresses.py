@@ -5,7 +5,6 @@ The form of the address decides its kind, and a server's answer never does.
 
 import os
 import re
-import shlex
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
@@ -13,6 +12,7 @@ from urllib.parse import unquote
 from skillchop.client.fetchers import is_web, site_address
 from skillchop.client.state import catalogs, pins
 from skillchop.errors import SkillchopError
+from skillchop.fs import shell
 from skillchop.fs.files import real_path
 from skillchop.git.fetch import RemoteRepository, Remotes
 from skillchop.git.remotes import is_on_a_forge
@@ -86,7 +86,7 @@ def no_catalog(typed: str, reason: str) -> SkillchopError:
         if ON_GITHUB.fullmatch(typed):
             hint = f"correct the path; for the repository on GitHub, write {_SHORTHAND}{typed}"
         elif is_on_a_forge(f"https://{typed}"):
-            hint = f"for the repository, write {shlex.quote(f'https://{typed}')}"
+            hint = f"for the repository, write {shell.quote(f'https://{typed}')}"
     return SkillchopError("not_found", f"there is no catalog at {typed}: {reason}", hint=hint)
 
 

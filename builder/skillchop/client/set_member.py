@@ -1,7 +1,6 @@
 """One catalog of a set: opened when it is first needed, and shared by a server's requests."""
 
 import logging
-import shlex
 import threading
 import time
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from skillchop.client.catalog import OpenCatalog, OpenCheckout, open_source
 from skillchop.client.connection import TrustSession, request_roots
 from skillchop.client.http.requests import Reply
 from skillchop.errors import DecisionNeeded, SkillchopError
+from skillchop.fs import shell
 from skillchop.model.records import IndexRoot
 
 _log = logging.getLogger(__name__)
@@ -125,7 +125,7 @@ class SetMember:
             if self._name == UNNAMED:
                 raise
             # --signer would apply to the other catalogs too.
-            command = shlex.join(["skillchop", "catalog", "add", self._name, self._address])
+            command = shell.join(["skillchop", "catalog", "add", self._name, self._address])
             hint = f"get the signer id from the publisher, and run `{command} --signer ID`"
             raise DecisionNeeded(
                 unpinned.code, unpinned.message, hint=hint, data=unpinned.data

@@ -8,7 +8,6 @@ So a bundle is fetched only if its record raises no objection, and only once for
 stay in memory, but only the bytes of the skills that were used last.
 """
 
-import shlex
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -25,6 +24,7 @@ from skillchop.client.fetchers import StaleSnapshotError
 from skillchop.client.index.reader import IndexReader
 from skillchop.errors import SkillchopError
 from skillchop.formats import decode, frontmatter
+from skillchop.fs import shell
 from skillchop.fs.paths import is_skill_name
 from skillchop.index import versions
 from skillchop.index.versions import Version
@@ -272,7 +272,7 @@ class Shelf:
         label = label_of(None, servable.fingerprint)
         if servable.released:
             label = servable.label
-        argument = shlex.quote(f"{self._prefix}{servable.name}@{label}")
+        argument = shell.quote(f"{self._prefix}{servable.name}@{label}")
         return SkillchopError("forbidden", f"{reason}; you can give --skills {argument}")
 
     @contextmanager

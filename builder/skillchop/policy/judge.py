@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from skillchop.diagnostics import some_of
+from skillchop.fs import shell
 from skillchop.model.powers import Power, PowerKind
 from skillchop.model.releases import Origin
 from skillchop.model.reviews import Content, Review, in_force
@@ -119,7 +119,7 @@ class Rulebook(Struct, frozen=True):
         if origin and origin.address and self.has_project:
             words += ["--from", origin.address]
             place = "in this project"
-        command = shlex.join([*words, "--criteria", rule.criteria])
+        command = shell.join([*words, "--criteria", rule.criteria])
         return f"ask one of that rule's reviewers to run `{command}` {place}"
 
 

@@ -3,7 +3,6 @@
 Clients refuse a catalog that has lost one, and its version could be released again otherwise.
 """
 
-import shlex
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from skillchop.diagnostics import Diagnostic, Location, error
 from skillchop.errors import SkillchopError
+from skillchop.fs import shell
 from skillchop.git import Repository
 from skillchop.model import JsonObject
 from skillchop.model.releases import label_of
@@ -87,7 +87,7 @@ def _report(
     paths = [file.path]
     if release := _release_of(statement):
         what = f"the release of {release}"
-        then = f"to withdraw it, then run `skillchop yank {shlex.quote(release)} --reason TEXT`"
+        then = f"to withdraw it, then run `skillchop yank {shell.quote(release)} --reason TEXT`"
         purged = {n.statement["fingerprint"] for n in known if n.statement.get("purged")}
         if statement["fingerprint"] not in purged:
             paths.append(frozen_path(statement))
@@ -103,7 +103,7 @@ def _report(
     git = ["git"]
     if root.resolve() != Path.cwd().resolve():
         git += ["-C", str(root)]
-    restore = shlex.join([*git, "checkout", file.commit[:12], "--", *paths])
+    restore = shell.join([*git, "checkout", file.commit[:12], "--", *paths])
     message = f"{what} was committed and is now gone, so clients would refuse the catalog"
     hint = f"restore it with `{restore}`; {then}"
     return error("release.deleted", at=Location(file.path), message=message, hint=hint)

@@ -10,7 +10,7 @@ from pathlib import Path
 from skillchop import limits
 from skillchop.diagnostics import Location
 from skillchop.errors import InvalidSource, SkillchopError
-from skillchop.fs import environment
+from skillchop.fs import environment, shell
 from skillchop.fs.environment import KEY_VARIABLE
 from skillchop.fs.files import hex_of, locked, read_bounded, write_atomically
 from skillchop.trust import PublicKey, SignatureError, SigningKey
@@ -18,7 +18,7 @@ from skillchop.trust import PublicKey, SignatureError, SigningKey
 _log = logging.getLogger(__name__)
 PUBLISHER_KEY = "catalog/publisher.pub"
 _WHOLE_KEY = "it must hold the whole key, from its BEGIN line to its END line"
-_FROM_FILE = f'set it from the key file, as in {KEY_VARIABLE}="$(cat FILE)"'
+_FROM_FILE = f"set it from the key file, as in {shell.set_from_file(KEY_VARIABLE, 'FILE')}"
 # How a key gets spoilt on its way into a secret store: the sign, the cause and the fix.
 _KEY_MISTAKES = (
     (rb"BEGIN PUBLIC KEY", "it is a public key", "use the private key, from the config folder"),

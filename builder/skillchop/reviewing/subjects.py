@@ -1,6 +1,5 @@
 """Find what `NAME[@VERSION]`, `plugin:NAME`, `tool:ID` or `method:ID` means."""
 
-import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,6 +8,7 @@ from pathlib import Path
 from skillchop.client.catalog import OpenCatalog
 from skillchop.diagnostics import some_of
 from skillchop.errors import SkillchopError
+from skillchop.fs import shell
 from skillchop.index.versions import offered, version_named, version_with
 from skillchop.install.commands.changes import files_of
 from skillchop.install.state import locations, receipts
@@ -110,7 +110,7 @@ def _package_in(listing: CheckoutListing, wanted: TypedName, typed: str = "") ->
     if listed and listed.state and side.files is listed.state.files and not listed.released_as:
         which = [f"These are the unreleased sources in {listed.state.package.folder or '.'}/."]
         if shown := releases.shown:
-            release = shlex.quote(f"{typed or name}@{shown.label}")
+            release = shell.quote(f"{typed or name}@{shown.label}")
             which.append(f"To review the release instead, name {release}.")
         if any(release.label == label for release in releases.all):
             which.append("Raise the version first: that is an edit, and would end this review.")
@@ -191,7 +191,7 @@ def as_installed(wanted: TypedName, receipt: Receipt) -> ReviewSubject:
     """Return an installed copy, if it is still what its catalog gave."""
     place = locations.read(receipt.target, receipt.name)
     if receipt.link:
-        hint = f"review that folder, with --from {shlex.quote(receipt.link)}"
+        hint = f"review that folder, with --from {shell.quote(receipt.link)}"
         raise SkillchopError("invalid_input", f"{receipt.name} is a link to a folder", hint=hint)
     if not _is_intact(receipt):
         edits = some_of(place.integrity.differences) or "its folder is gone"

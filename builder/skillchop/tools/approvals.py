@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ from skillchop import limits
 from skillchop.diagnostics import some_of
 from skillchop.errors import DecisionNeeded, SkillchopError
 from skillchop.formats import json, stored
-from skillchop.fs import environment
+from skillchop.fs import environment, shell
 from skillchop.fs.files import digest_of, hex_of
 from skillchop.model import JsonObject
 from skillchop.tools import runs
@@ -134,7 +133,7 @@ def remove(tool_id: str, catalog: str | None = None) -> list[Approval]:
 def root_option(tool: LoadedTool) -> str:
     """Return the option, with a space before it, that a printed command needs to find `tool`."""
     if tool.code and tool.code.declared_in and tool.code.root != os.path.realpath(os.curdir):
-        return f" --root {shlex.quote(tool.code.root)}"
+        return f" --root {shell.quote(tool.code.root)}"
     return ""
 
 

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from difflib import get_close_matches
@@ -15,6 +14,7 @@ from skillchop import limits
 from skillchop.diagnostics import some_of
 from skillchop.errors import DecisionNeeded, SkillchopError
 from skillchop.formats import json
+from skillchop.fs import shell
 from skillchop.fs.files import digest_of, digest_of_file, read_bounded, real_path
 from skillchop.model import ENTRY_FILE, JsonObject, Kind
 from skillchop.model.addresses import FOLDER
@@ -314,7 +314,7 @@ def _not_found(tool_id: str, known: list[str], root: Path | None) -> SkillchopEr
     hint = "`skillchop check` lists the tools; name a checkout with --root"
     if root:
         place = f"in {root}"
-        hint = f"`skillchop check --root {shlex.quote(str(root))}` lists the tools"
+        hint = f"`skillchop check --root {shell.quote(str(root))}` lists the tools"
     if close:
         hint = f"did you mean {', '.join(close)}?"
     return SkillchopError(

@@ -1,12 +1,12 @@
 """Put the notes of a plan into words. Each command that a note prints works as printed."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
 from skillchop.cli.output.reviews import only_other_versions, review_in_brief
 from skillchop.diagnostics import counted, some_of
+from skillchop.fs import shell
 from skillchop.hosts.table import PLUGIN_HOSTS
 from skillchop.install.plan import notes
 from skillchop.install.plan.notes import Note, Stay
@@ -56,8 +56,8 @@ def _listed(names: Iterable[str]) -> str:
 
 
 def _install(word: str, address: str | None, target: Target) -> str:
-    source = shlex.quote(address or ".")
-    return f"`skillchop install {shlex.quote(word)} --from {source} {target.options}`"
+    source = shell.quote(address or ".")
+    return f"`skillchop install {shell.quote(word)} --from {source} {target.options}`"
 
 
 def _uninstall(words: Iterable[str], target: Target) -> str:
@@ -143,7 +143,7 @@ def _problems(note: notes.Problems) -> str:
 def _namesakes(note: notes.Namesakes) -> str:
     words = ["skillchop", "install", f"./{note.others[0]}", "--from", note.address or "."]
     others = f"{some_of(note.others, 3)} has the same name"
-    return f"this is the one in {note.folder}; {others}, as in `{shlex.join(words)}`"
+    return f"this is the one in {note.folder}; {others}, as in `{shell.join(words)}`"
 
 
 def _skills_added(note: notes.SkillsAdded) -> str:
@@ -162,7 +162,7 @@ def _skills_only(note: notes.SkillsOnly) -> str:
         return f"{words}, which is all."
     words += f", and not {counted_components(note.left_out)}."
     if note.marketplace:
-        source = shlex.quote(note.marketplace.base_url + layout.GIT_REPOSITORY)
+        source = shell.quote(note.marketplace.base_url + layout.GIT_REPOSITORY)
         words += (
             f" The site's marketplace, {note.marketplace.name}, gives Codex commands and MCP"
             f" servers too, but holds no update: `codex plugin marketplace add {source}`."
@@ -180,7 +180,7 @@ def _locked_whole(note: notes.LockedWhole) -> str:
 
 def _plugins_besides(note: notes.PluginsBesides) -> str:
     words = f"only skills are installed, and not {some_of(note.plugins, 30)}"
-    source = shlex.quote(note.address or ".")
+    source = shell.quote(note.address or ".")
     options = f"--host {PLUGIN_HOSTS[0]} --scope {note.target.scope}"
     install = f"skillchop install {note.plugins[0]} --from {source} {options}"
     return f"{words}; for a whole plugin, run `{install}`"

@@ -1,6 +1,5 @@
 """What a repository and a folder share: a tree of skills, of which only the needed are read."""
 
-import shlex
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -28,6 +27,7 @@ from skillchop.client.unsigned.skills import PackageReader, UnsignedPackage, key
 from skillchop.client.unsigned.yanks import Log, log_folder, statement_files, with_yank, yank_of
 from skillchop.diagnostics import Diagnostic, some_of
 from skillchop.errors import InvalidSource, SkillchopError
+from skillchop.fs import shell
 from skillchop.fs.paths import inside, parents
 from skillchop.index.records import records_of
 from skillchop.index.reviews import listed_reviews, review_files, with_reviews
@@ -160,7 +160,7 @@ class UnsignedCatalog(OpenCatalog):
         else:
             known = [skill.name for skill in self.tree().skills if not skill.set_aside]
         missing = not_found_among(known, kind, identifier, self.origin.provider_id)
-        address = shlex.quote(self.origin.address or "")
+        address = shell.quote(self.origin.address or "")
         if any(each.id == identifier for each in self.tree().elsewhere):
             missing.hint = (
                 f"its marketplace only points to {plugin}: install that from its own repository, "

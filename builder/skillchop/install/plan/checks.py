@@ -3,13 +3,13 @@
 A check takes a step and the user's consent, and returns an error or None. It changes nothing.
 """
 
-import shlex
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from skillchop.diagnostics import Location, counted, some_of
 from skillchop.errors import DecisionNeeded, NotVerified, SkillchopError
+from skillchop.fs import shell
 from skillchop.fs.files import real_path
 from skillchop.install.plan.dossiers import subject_of_receipt
 from skillchop.install.plan.notes import FolderGone
@@ -194,7 +194,7 @@ def not_updatable(step: Step, consent: Consent) -> DecisionNeeded | None:
         install.append("--replace")
     options = location.target.options
     hint = (
-        f"run `{shlex.join(install)} {options}`, "
+        f"run `{shell.join(install)} {options}`, "
         f"or forget it with `skillchop uninstall {step.name} {options}`"
     )
     return DecisionNeeded("skillchop.occupied", message + location.integrity.state, hint=hint)

@@ -1,6 +1,5 @@
 """Choose the version that a request means: in an open catalog, or in a bundle that came alone."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -14,6 +13,7 @@ from skillchop.client.catalog import OpenCatalog
 from skillchop.client.connection import TrustSession
 from skillchop.diagnostics import Location
 from skillchop.errors import NotVerified, SkillchopError
+from skillchop.fs import shell
 from skillchop.fs.files import real_path
 from skillchop.fs.paths import is_skill_name
 from skillchop.index import versions
@@ -172,7 +172,7 @@ class Resolver:
         except SkillchopError as error:
             if error.code != "skillchop.commit_unknown":
                 raise
-            install = shlex.join(["install", request.name, "--from", str(request.address)])
+            install = shell.join(["install", request.name, "--from", str(request.address)])
             hint = f"{error.hint}; to review what it has now, run "
             hint += f"`skillchop {install} {request.targets[0].options}`"
             raise SkillchopError(error.code, error.message, hint=hint) from None
@@ -241,7 +241,7 @@ class Resolver:
             raise self._other_catalog(request.name, current.provider_id)
         followed = request.home or current.origin.address
         if request.cause is Cause.UPDATE and ref_of(followed) != ref_of(request.address):
-            install = shlex.join(["install", request.name, "--from", str(request.address)])
+            install = shell.join(["install", request.name, "--from", str(request.address)])
             hint = f"to change that, run `skillchop {install} {request.targets[0].options}`"
             raise SkillchopError("invalid_input", f"{request.name} follows another ref", hint=hint)
         if isinstance(current, Receipt) and self.has_no_news(request):

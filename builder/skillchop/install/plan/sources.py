@@ -4,7 +4,6 @@ No address grants trust in a signer. An unsigned catalog has only its address, s
 from a lock file is not even asked a question until the user has consented to it.
 """
 
-import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -19,6 +18,7 @@ from skillchop.client.fetchers import StaleSnapshotError
 from skillchop.client.state import catalogs, pins
 from skillchop.client.state.cache import FileCache
 from skillchop.errors import DecisionNeeded, NotVerified, SkillchopError
+from skillchop.fs import shell
 from skillchop.install.plan.checks import Consent
 from skillchop.install.plan.requests import Request
 from skillchop.install.state import receipts
@@ -235,7 +235,7 @@ def _consent_needed(refused: Sequence[str], consent: Consent, request: Request) 
     return DecisionNeeded(
         "skillchop.trust_needed",
         f"only the lock file names {' and '.join(refused)}: unsigned, and so not read",
-        hint=f"if you trust whoever can write there, run `{shlex.join(command)}`",
+        hint=f"if you trust whoever can write there, run `{shell.join(command)}`",
         data={"addresses": list(refused), "signed": False},
     )
 

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import filterfalse
-from shlex import quote
 
 from skillchop.client.catalog import OpenCatalog
 from skillchop.diagnostics import counted, some_of
 from skillchop.errors import SkillchopError
+from skillchop.fs.shell import quote
 from skillchop.install.plan import notes
 from skillchop.install.plan.checks import Consent
 from skillchop.install.plan.notes import Note

@@ -1,7 +1,6 @@
 """Which folder a skill goes to, and who else reads that folder."""
 
 import os
-import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +9,7 @@ from typing import Self
 
 from skillchop.errors import SkillchopError
 from skillchop.formats import stored
-from skillchop.fs import environment
+from skillchop.fs import environment, shell
 from skillchop.fs.files import real_path
 from skillchop.fs.paths import unportable
 from skillchop.hosts import DISABLED, ENABLED, HOSTS, Host, Scope
@@ -81,7 +80,7 @@ class Target:
     @property
     def options(self) -> str:
         """The options that narrow a command to this target, for hints."""
-        return f"--host {shlex.quote(self.host)} --scope {self.scope}"
+        return f"--host {shell.quote(self.host)} --scope {self.scope}"
 
     def skills_folder(self, *, enabled: bool = True) -> Path:
         """Return the folder of the skills that are enabled, or of those that are disabled."""

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from skillchop.errors import SkillchopError
+from skillchop.fs import shell
 from skillchop.fs.files import real_path
 from skillchop.install.plan.steps import Action, Amend, Keep, Place, Remove
 from skillchop.install.state import gitattributes, journal, locations, lockfile, receipts
@@ -169,7 +169,7 @@ def _write_merged(rewrite: LockRewrite, notify: Notify) -> None:
     command = ["git", "add", *names]
     if real_path(Path.cwd()) != path.parent:
         command[1:1] = ["-C", str(path.parent)]
-    notify(f"{path.name} is merged; run `{shlex.join(command)}`, and go on with git")
+    notify(f"{path.name} is merged; run `{shell.join(command)}`, and go on with git")
 
 
 def save_standings(refreshed: Sequence[Receipt], notify: Notify) -> None:

@@ -1,6 +1,5 @@
 """Plan the import of new skills and plugins."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -9,6 +8,7 @@ from skillchop.catalog.discovery import FoundPackage
 from skillchop.catalog.imports import folder_of
 from skillchop.diagnostics import errors_in, suggestion
 from skillchop.errors import Findings, InvalidSource, SkillchopError
+from skillchop.fs import shell
 from skillchop.jobs.pool import JobPool
 from skillchop.model import Kind, is_plugin, package_name, split_name
 from skillchop.package.files import NO_FILES
@@ -71,7 +71,7 @@ def plan_import(
     if errors_in(findings):
         obstacles = Obstacles("invalid_input", "imported", refused, findings)
         if not names:
-            options = " ".join(f"--skip={shlex.quote(name)}" for name in obstacles.names)
+            options = " ".join(f"--skip={shell.quote(name)}" for name in obstacles.names)
             obstacles.hint = f"to import the others, add {options}"
         raise obstacles
     findings += (*destination.check_ignored(reviewed), *destination.check_excluded(reviewed))
@@ -153,7 +153,7 @@ def _named(source: ImportSource, name: str) -> FoundPackage:
         if skill.path == path:
             return skill
     if package_name(Kind.PLUGIN, name) in plugins:
-        hint = f"for the plugin, write {shlex.quote(package_name(Kind.PLUGIN, name))}"
+        hint = f"for the plugin, write {shell.quote(package_name(Kind.PLUGIN, name))}"
     else:
         _require_skills(source)
         known = (skill.name for skill in source.skills())

@@ -5,11 +5,11 @@ a catalog is named only as the user added it, or installed from it.
 """
 
 import re
-import shlex
 from dataclasses import replace
 from pathlib import Path
 
 from skillchop.client.state import catalogs
+from skillchop.fs import shell
 from skillchop.hosts import HOSTS
 from skillchop.install.state import receipts, targets
 from skillchop.model.addresses import REPOSITORY
@@ -41,7 +41,7 @@ def with_remedy(difference: Compared, record: RecordedRun, python: str) -> Compa
             return replace(difference, advice="name that Python with --python")
         case _:
             return difference
-    return replace(difference, commands=(shlex.join(command),))
+    return replace(difference, commands=(shell.join(command),))
 
 
 def clone_for(record: RecordedRun) -> Path | None:
@@ -83,7 +83,7 @@ def _for_code(difference: Compared, record: RecordedRun) -> Compared:
             "no published version is known to have that code; name a checkout of it with --root"
         )
         return replace(difference, advice=advice)
-    return replace(difference, commands=tuple(map(shlex.join, commands)))
+    return replace(difference, commands=tuple(map(shell.join, commands)))
 
 
 def _install_command(code: CodeIdentity, *, is_ours: bool) -> list[str] | None:
