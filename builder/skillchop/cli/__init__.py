@@ -19,7 +19,7 @@ from click.shell_completion import CompletionItem
 
 from skillchop import __version__
 from skillchop.cli.command import run_command_line
-from skillchop.fs.startup import restart_in_utf8_mode, spare_address_space
+from skillchop.fs.startup import prepare_streams, restart_in_utf8_mode, spare_address_space
 
 # Each section of the help, with its commands as MODULE.FUNCTION. A summary is the first sentence
 # of the command's docstring, which the help could only read by importing it; a test compares them.
@@ -124,8 +124,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         restart_in_utf8_mode()
         spare_address_space()
         arguments = sys.argv[1:]
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # A terminal that cannot show Chinese.
+    prepare_streams()
     gc.set_threshold(100_000)  # Imports and plans make many objects, and few cycles.
     atexit.register(gc.freeze)  # The process is ending: there is no need to look for garbage.
     sys.exit(run_command_line(skillchop, arguments))

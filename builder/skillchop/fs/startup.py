@@ -4,6 +4,7 @@ File names stay in UTF-8, as git, bundles and hosts have them. Python reads and 
 locale's encoding, unless it was started in UTF-8 mode.
 """
 
+import io
 import os
 import sys
 
@@ -24,6 +25,19 @@ def restart_in_utf8_mode() -> None:
     environment = {"PYTHONIOENCODING": sys.getfilesystemencoding(), **os.environ, "PYTHONUTF8": "1"}
     command = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
     os.execve(sys.executable, list(map(_in_utf8, command)), environment)
+
+
+def prepare_streams() -> None:
+    """Have the output streams take any text. On Windows, a pipe or a file gets UTF-8 and LF.
+
+    Python would use the system's code page there, in which an agent cannot read Chinese.
+    """
+    for stream in (sys.stdout, sys.stderr):
+        if not isinstance(stream, io.TextIOWrapper):
+            continue
+        if sys.platform == "win32" and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", newline="\n")
+        stream.reconfigure(errors="backslashreplace")  # A terminal that cannot show Chinese.
 
 
 def require_readable_name(name: str) -> None:
@@ -51,11 +65,10 @@ def spare_address_space() -> None:
 
     Otherwise glibc reserves 64 MiB for each thread. It is hardly used, but counts against the cap.
     """
-    if sys.platform != "linux":
-        return
-    if resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
-        return
-    import ctypes  # A Python that was built without libffi lacks it, and must still start.
+    if sys.platform == "linux":
+        if resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
+            return
+        import ctypes  # A Python that was built without libffi lacks it, and must still start.
 
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):  # musl has none.
-        mallopt(_M_ARENA_MAX, 1)
+        if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):  # musl has none.
+            mallopt(_M_ARENA_MAX, 1)
