@@ -1,4 +1,4 @@
-"""What skillchop takes from its environment: the user's three folders, and its secrets."""
+"""What skillchop takes from its environment: the user's three folders, programs and secrets."""
 
 import hashlib
 import os
@@ -18,6 +18,34 @@ def for_child_process() -> dict[str, str]:
     """Return this process's environment without the signing key and any catalog's token."""
     secrets = {KEY_VARIABLE, TOKEN_VARIABLE, *_token_variables()}
     return {name: value for name, value in os.environ.items() if name.upper() not in secrets}
+
+
+def find_program(name: str, *, or_batch_file: bool = False) -> str | None:
+    """Search PATH, but never the current folder as Windows would: it may be a catalog.
+
+    A batch file is found only on request, since cmd.exe would read its arguments as commands.
+    """
+    if os.path.dirname(name):
+        places = [os.path.abspath(os.path.expanduser(name))]
+    else:
+        places = [os.path.join(path, name) for path in os.get_exec_path() if os.path.isabs(path)]
+    for place in places:
+        for suffix in _suffixes_for(name, or_batch_file):
+            if os.path.isfile(place + suffix) and os.access(place + suffix, os.X_OK):
+                return place + suffix
+    return None
+
+
+def _suffixes_for(program: str, or_batch_file: bool) -> list[str]:
+    """Return what a program's file may have after its name."""
+    if os.name != "nt":
+        return [""]
+    suffixes = [".com", ".exe"]
+    if or_batch_file:
+        suffixes = os.environ.get("PATHEXT", ".com;.exe;.bat;.cmd").lower().strip(";").split(";")
+    if program.lower().endswith(tuple(suffixes)):
+        return [""]
+    return suffixes
 
 
 def _token_variables() -> list[str]:

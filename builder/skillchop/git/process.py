@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from skillchop.errors import SkillchopError
-from skillchop.fs.environment import for_child_process
+from skillchop.fs.environment import find_program, for_child_process
 
 _log = logging.getLogger(__name__)
 _RUNS_NOTHING = {
@@ -24,6 +24,7 @@ _RUNS_NOTHING = {
 _PRINTS_ALIKE = {
     "advice.graftFileDeprecated": "false",
     "color.diff": "never",
+    "core.longpaths": "true",
     "core.safecrlf": "false",
     "diff.autoRefreshIndex": "true",
     "diff.ignoreSubmodules": "untracked",
@@ -59,35 +60,31 @@ def run_git(
     """Run git in `folder`, by default with no way to another repository."""
     command = _command(arguments, settings or {})
     environment = environment or isolated({})
-    try:
-        return subprocess.run(
-            command, cwd=folder, env=environment, input=stdin, capture_output=True, timeout=seconds
-        )
-    except FileNotFoundError:
-        raise _no_git() from None
+    return subprocess.run(
+        command, cwd=folder, env=environment, input=stdin, capture_output=True, timeout=seconds
+    )
 
 
 def start_git(
     folder: Path, *arguments: str, environment: Mapping[str, str], **streams: Any
 ) -> "subprocess.Popen[bytes]":
     """Start git in `folder`, and return at once. `streams` go to `Popen`."""
-    try:
-        return subprocess.Popen(_command(arguments, {}), cwd=folder, env=environment, **streams)
-    except FileNotFoundError:
-        raise _no_git() from None
+    return subprocess.Popen(_command(arguments, {}), cwd=folder, env=environment, **streams)
 
 
 def _command(arguments: Sequence[str], settings: Mapping[str, str]) -> list[str]:
     _log.debug("running git %s", arguments[0])  # The rest may hold a credential.
-    command = ["git", "--no-optional-locks"]
+    command = [_git_program(), "--no-optional-locks"]
     for key, value in {**_RUNS_NOTHING, **_PRINTS_ALIKE, **settings}.items():
         command += ["-c", f"{key}={value}"]
     return [*command, *arguments]
 
 
-def _no_git() -> SkillchopError:
+def _git_program() -> str:
+    if program := find_program("git"):
+        return program
     hint = "install git; only it can read a repository"
-    return SkillchopError("unavailable", "git is not installed", hint=hint, resolution="recover")
+    raise SkillchopError("unavailable", "git is not installed", hint=hint, resolution="recover")
 
 
 def users_environment() -> dict[str, str]:

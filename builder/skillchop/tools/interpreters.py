@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -77,14 +76,6 @@ class Python:
 def normal_name(package: str) -> str:
     """Return the one spelling of a Python package's name."""
     return re.sub(r"[-_.]+", "-", package).lower()
-
-
-def find_program(name: str) -> str | None:
-    """Search PATH, but not its relative entries: the current folder may be a catalog."""
-    if os.path.dirname(name):
-        return shutil.which(os.path.abspath(os.path.expanduser(name)))
-    folders = filter(os.path.isabs, os.get_exec_path())
-    return next(filter(None, (shutil.which(os.path.join(path, name)) for path in folders)), None)
 
 
 def probe_python(program: str, variables: Mapping[str, str]) -> Python | None:

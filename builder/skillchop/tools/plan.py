@@ -6,6 +6,7 @@ from pathlib import Path
 
 from skillchop import limits
 from skillchop.errors import DecisionNeeded, InvalidSource, SkillchopError
+from skillchop.fs.environment import find_program
 from skillchop.fs.files import digest_of
 from skillchop.model import JsonObject
 from skillchop.policy.files import user_is_bound
@@ -14,7 +15,6 @@ from skillchop.tools import approvals, runs
 from skillchop.tools.approvals import Inspection
 from skillchop.tools.contract import LoadedTool
 from skillchop.tools.identity import RunIdentity, this_platform
-from skillchop.tools.interpreters import find_program
 from skillchop.tools.readiness import Machine, Readiness
 from skillchop.tools.tasks.task import PreparedTask, Task, prepare
 

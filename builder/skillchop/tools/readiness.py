@@ -14,6 +14,7 @@ from packaging.version import InvalidVersion, Version
 from skillchop.diagnostics import counted, some_of
 from skillchop.errors import SkillchopError
 from skillchop.fs import environment
+from skillchop.fs.environment import find_program
 from skillchop.model import JsonObject
 from skillchop.tools.approvals import root_option
 from skillchop.tools.code import entrypoint_fault
@@ -22,7 +23,6 @@ from skillchop.tools.interpreters import (
     Interpreter,
     Python,
     described_r,
-    find_program,
     probe_python,
     r_libraries,
 )
@@ -119,7 +119,7 @@ class Machine:
     @cached_property
     def python(self) -> Python | None:
         """The user's Python, if there is one of that name."""
-        program = find_program(self._python_name)
+        program = find_program(self._python_name, or_batch_file=True)  # As pyenv has one.
         if not program:
             return None
         return probe_python(program, environment.for_child_process())
@@ -169,7 +169,7 @@ class Machine:
             state = State.MET if _satisfies(python.version, wanted) else State.UNMET
             yield Check("python", name, state, f"{self._python_name} is {python.version}")
         else:
-            exists = find_program(self._python_name)
+            exists = find_program(self._python_name, or_batch_file=True)
             fault = "does not answer as Python 3" if exists else "was not found"
             detail = f"{self._python_name} {fault}; name one with --python"
             yield Check("python", name, State.UNMET, detail)
@@ -239,7 +239,7 @@ def _satisfies(version: str, wanted: str) -> bool:
 
 
 def _check_program(name: str) -> Check:
-    if find_program(name):
+    if find_program(name, or_batch_file=True):
         return Check("program", name, State.MET, "on PATH")
     return Check("program", name, State.UNMET, "not on PATH")
 
