@@ -7,7 +7,6 @@ so it imports what it needs at its top. Commands that need different libraries h
 
 import atexit
 import gc
-import io
 import sys
 from collections import UserDict
 from collections.abc import Sequence
