@@ -159,6 +159,10 @@ RUN_RECEIPT_SECONDS = 365 * 24 * 60 * 60
 
 # Long enough for another process to finish a large build or install.
 LOCK_SECONDS = 120
+# On Windows, a virus scanner or a reader that has a file open keeps it from being renamed.
+OPEN_FILE_SECONDS = 2
+# What Windows takes as the path of a folder, unless its long paths are turned on.
+WINDOWS_PATH_LENGTH = 247
 
 # One fetch, with its retries, gets this long, and a second more for each FETCH_SLOWEST bytes that
 # arrive: a large bundle passes on a slow line, and a reply that trickles does not.

@@ -67,11 +67,11 @@ def test_the_users_files_stop_it_and_with_force_are_kept(
     assert tree(lab.skills / "a") == before
 
     def rename(source, destination):
-        if backups_on_another_disk and source.name == "old":
+        if backups_on_another_disk and Path(source).name == "old":
             raise OSError(errno.EXDEV, "Invalid cross-device link")
         os.rename(source, destination)
 
-    monkeypatch.setattr(Path, "rename", rename)
+    monkeypatch.setattr(os, "replace", rename)
     printed = lab.cli(*command, "--force", "--yes").ok().out
     backup = tree(printed.split("your files are kept in ")[1].splitlines()[0])
     assert backup | {name: (lab.skills / "a" / name).read_bytes() for name in staying} == before

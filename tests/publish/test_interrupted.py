@@ -6,7 +6,6 @@ import os
 import re
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -187,14 +186,14 @@ def test_ctrl_c_at_any_step_leaves_all_of_an_update_or_none(lab, each_step):
 
 
 def test_a_fault_half_way_is_undone_at_once_and_names_the_file(lab, monkeypatch):
-    before, replace = everything(lab), Path.replace
+    before, replace = everything(lab), os.replace
 
     def refusing(source, target):
         if str(target).endswith("skills/b/z.md"):
             raise PermissionError(13, "Permission denied", str(source))
         return replace(source, target)
 
-    monkeypatch.setattr(Path, "replace", refusing)
+    monkeypatch.setattr(os, "replace", refusing)
     assert "error: skills/b/z.md: Permission denied" in lab.run(*UPDATE).err
     assert everything(lab) == before
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from skillchop import limits
 from skillchop.cli.terminal import Terminal, printable
 from skillchop.errors import DecisionNeeded, Recalled, SkillchopError
 from skillchop.results import Outcome as Outcome  # Every command returns one.
@@ -150,8 +151,18 @@ def system_error(error: OSError) -> SkillchopError:
     message = str(error.strerror or error)
     if error.filename:
         message = f"{error.filename}: {message}"
-    hint = "check the path, its permissions and the free space, then try again"
-    return SkillchopError("skillchop.io_error", message, hint=hint, resolution="recover")
+    return SkillchopError("skillchop.io_error", message, hint=_fix_for(error), resolution="recover")
+
+
+def _fix_for(error: OSError) -> str:
+    """Name the likely cause. Windows reports a long path as missing, an open file as forbidden."""
+    if os.name == "nt":
+        if isinstance(error, PermissionError):
+            return "close any program that has it or a file in it open, or check its permissions"
+        paths = [os.path.abspath(str(path)) for path in (error.filename, error.filename2) if path]
+        if any(len(path) > limits.WINDOWS_PATH_LENGTH for path in paths):
+            return "use a folder with a shorter path, or turn on Windows' setting LongPathsEnabled"
+    return "check the path, its permissions and the free space, then try again"
 
 
 def internal_error(unexpected: Exception) -> SkillchopError:

@@ -5,6 +5,7 @@ import hashlib
 import logging
 import os
 import stat
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -96,10 +97,23 @@ def write_atomically(path: Path, data: bytes, *, private: bool = False, flush: b
             if flush:
                 stream.flush()
                 os.fsync(stream.fileno())
-        staged.replace(path)
+        rename(staged, path)
         _log.debug("wrote %s", path)
     finally:
         staged.unlink(missing_ok=True)
+
+
+def rename(path: str | Path, destination: str | Path) -> None:
+    """Rename a file or a folder, over any file. On Windows, wait a little for one that is open."""
+    deadline = time.monotonic() + limits.OPEN_FILE_SECONDS
+    while True:
+        try:
+            os.replace(path, destination)
+            return
+        except PermissionError:
+            if os.name != "nt" or time.monotonic() > deadline:
+                raise
+        time.sleep(0.02)
 
 
 @contextmanager
@@ -130,8 +144,9 @@ def is_settled(stamp: Stamp, now: int) -> bool:
     """Return whether a change at `now` or later would give another stamp.
 
     A file system's clock moves in ticks, and two changes within one leave the same times.
+    Windows gives the time of creation for that of change, so no stamp can be relied on there.
     """
-    return stamp[2] < now and stamp[3] < now
+    return os.name != "nt" and stamp[2] < now and stamp[3] < now
 
 
 def same_mount(first: Path, second: Path) -> bool:

@@ -252,7 +252,7 @@ class RemoteRepository:
     def _ref_file(self, name: str) -> str | None:
         """Git writes a ref once it has the objects, and nothing packs the refs of a store."""
         try:
-            return (self._files.folder / name).read_text().strip()
+            return (self._files.folder / name).read_text("utf-8").strip()
         except (OSError, ValueError):
             return None
 

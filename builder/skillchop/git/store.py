@@ -15,7 +15,7 @@ from pathlib import Path
 
 from skillchop import limits
 from skillchop.fs import environment
-from skillchop.fs.files import digest_of, hex_of, locked
+from skillchop.fs.files import digest_of, hex_of, locked, rename
 from skillchop.git.process import isolated, run_git
 from skillchop.git.transfer import REMOTE, Remote, Transfer, TransferFailed, bytes_in, pack_bytes
 
@@ -87,13 +87,13 @@ class Store:
             (self.folder / folder).mkdir(parents=True, exist_ok=True)
         settings = "[core]\nrepositoryformatversion = 1\nbare = true\n"
         settings += f"[extensions]\nobjectformat = {object_format}\n"
-        (self.folder / "config").write_text(settings)
-        (self.folder / "HEAD.new").write_text("ref: refs/unborn\n")
-        os.replace(self.folder / "HEAD.new", self.folder / "HEAD")
+        (self.folder / "config").write_bytes(settings.encode())
+        (self.folder / "HEAD.new").write_bytes(b"ref: refs/unborn\n")
+        rename(self.folder / "HEAD.new", self.folder / "HEAD")
 
     def other_hash(self) -> str:
         """Return the object format that the repository does not have."""
-        if "sha256" in (self.folder / "config").read_text():
+        if b"sha256" in (self.folder / "config").read_bytes():
             return "sha1"
         return "sha256"
 

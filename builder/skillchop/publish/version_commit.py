@@ -15,7 +15,7 @@ from skillchop.diagnostics import Diagnostic, Location, some_of, warning
 from skillchop.errors import InvalidSource
 from skillchop.formats import stored
 from skillchop.fs import environment
-from skillchop.fs.files import digest_of, digest_of_file, write_atomically
+from skillchop.fs.files import digest_of, digest_of_file, rename, write_atomically
 from skillchop.git import Repository
 from skillchop.git.repository import composed
 from skillchop.publish.bump import Part
@@ -178,7 +178,7 @@ def _apply(root: Path, edit: VersionEdit) -> None:
         end = edit.offset + len(edit.old)
         write_atomically(staged, data[: edit.offset] + edit.new + data[end:])
         shutil.copymode(file, staged)
-        staged.replace(file)
+        rename(staged, file)
     finally:
         journal.clear(root)
 

@@ -29,6 +29,7 @@ from skillchop.fs.files import (
     is_plain_folder,
     read_bounded,
     real_path,
+    rename,
     walk,
     write_atomically,
 )
@@ -290,7 +291,7 @@ def _move(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     if target.is_dir() and not target.is_symlink():
         target.rmdir()  # Its last file was just removed, or else this fails.
-    source.replace(target)
+    rename(source, target)
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from skillchop.errors import SkillchopError
-from skillchop.fs.files import is_link, is_plain_folder
+from skillchop.fs.files import is_link, is_plain_folder, rename
 from skillchop.fs.litter import is_worthless
 from skillchop.fs.paths import folded, parents
 
@@ -20,9 +20,9 @@ _log = logging.getLogger(__name__)
 
 
 def move(path: Path, destination: Path) -> None:
-    """Rename a folder, and log it."""
+    """Rename a file or a folder, and log it."""
     _log.debug("move %s to %s", path, destination)
-    path.rename(destination)
+    rename(path, destination)
 
 
 def copy_folder(path: Path, destination: Path) -> None:
@@ -102,9 +102,8 @@ def carry(source: Path, destination: Path, signed: Collection[str]) -> None:
             old = source / name
             new = destination / name
             if name not in signed_folders and not os.path.lexists(new):
-                _log.debug("move %s to %s", old, new)
                 new.parent.mkdir(parents=True, exist_ok=True)
-                old.rename(new)
+                move(old, new)
             elif _is_folder(old) and (_is_folder(new) or not os.path.lexists(new)):
                 carry_folder(f"{name}/")
 
