@@ -32,6 +32,7 @@ from skillchop.fs.files import (
     digest_of_file,
     locked,
     read_bounded,
+    rename,
     same_mount,
     write_atomically,
 )
@@ -165,7 +166,7 @@ def _place(
 ) -> None:
     """Move the staged files in. An error or Ctrl-C leaves the last site, or the new one."""
     if not site.exists():
-        staged.rename(site)
+        rename(staged, site)
         return
     renames = _plan_renames(staged, site)
     if unknown := _in_the_way(site, renames.replaced).difference(old_files):
@@ -173,12 +174,12 @@ def _place(
         _refuse_foreign(site, [path for path in unknown if folded(path) not in ours], placer)
     try:
         for path in renames.added:  # Only these need room on the disk.
-            os.rename(staged / path, site / path)
+            rename(staged / path, site / path)
     except BaseException:
         for path in renames.added:
             with suppress(OSError):
                 if not os.path.lexists(staged / path):
-                    os.rename(site / path, staged / path)
+                    rename(site / path, staged / path)
         raise
     try:
         _switch_over(staged, site, renames.replaced, obsolete)
@@ -228,7 +229,7 @@ def _switch_over(staged: Path, site: Path, replaced: list[str], obsolete: Collec
             shutil.rmtree(target)
         elif os.path.isdir(source) and os.path.lexists(target):
             os.unlink(target)
-        os.replace(source, target)
+        rename(source, target)
     _remove(site, obsolete)
 
 
