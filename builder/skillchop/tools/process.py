@@ -100,6 +100,7 @@ def supervise(
             cwd=folder,
             env=variables,
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # For Windows.
         )
         assert guard.stdin
         _log.debug("started the tool under the guard %d", guard.pid)
@@ -144,8 +145,8 @@ def _exit_code(guard: "subprocess.Popen[bytes]", scratch: Path) -> int | None:
     """Return what the guard reports. If it died or hangs, end what is left of its session."""
     with suppress(subprocess.TimeoutExpired, OSError, ValueError):
         if guard.wait(limits.RUN_STOP_SECONDS) == 0:
-            return int((scratch / "exit").read_text())
-    if os.name == "posix":
+            return int((scratch / "exit").read_bytes())
+    if sys.platform != "win32":
         import psutil  # Slow to import, and only a guard that failed needs it.
 
         for process in psutil.process_iter():

@@ -184,6 +184,8 @@ def _detach(job: Job) -> Run:
         stderr=subprocess.DEVNULL,
         env=environment.for_child_process(),
         start_new_session=True,
+        # On Windows, only a console of its own lets it outlive the terminal.
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
     assert runner.stdin
     assert runner.stdout

@@ -11,6 +11,7 @@ own so that it can adopt the orphans of one tool, and so that it outlives a runn
 import ctypes
 import os
 import signal
+import struct
 import sys
 import threading
 import time
@@ -19,6 +20,9 @@ from contextlib import suppress
 from subprocess import DEVNULL, Popen
 
 _PR_SET_CHILD_SUBREAPER = 36
+_JOB_EXTENDED_LIMITS = 9
+_JOB_LIMITS_LAYOUT = "16xI124x"  # JOBOBJECT_EXTENDED_LIMIT_INFORMATION on 64 bits: only its flags.
+_JOB_KILL_ON_CLOSE = 0x2000
 _SECONDS_TO_CLEAN_UP = 1
 
 
@@ -26,15 +30,23 @@ def _adopt_orphans() -> None:
     """Become the parent of each process that loses its own, even one that called `setsid`."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    elif sys.platform == "win32":  # It has no such thing, but ends a job with its last handle.
+        kernel = ctypes.WinDLL("kernel32")
+        kernel.CreateJobObjectW.restype = ctypes.c_void_p
+        job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
+        limits = struct.pack(_JOB_LIMITS_LAYOUT, _JOB_KILL_ON_CLOSE)
+        kernel.SetInformationJobObject(job, _JOB_EXTENDED_LIMITS, limits, len(limits))
+        kernel.AssignProcessToJobObject(job, ctypes.c_void_p(kernel.GetCurrentProcess()))
 
 
 def _has_children() -> bool:
     """Collect the children that have ended, and return whether any is left."""
-    try:
-        while os.waitpid(-1, os.WNOHANG)[0]:
-            pass
-    except ChildProcessError:
-        return False
+    if sys.platform != "win32":
+        try:
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+        except ChildProcessError:
+            return False
     return True
 
 
@@ -56,9 +68,9 @@ def _end_tree(tool: "Popen[bytes]", psutil_folder: str) -> None:
                     process.terminate()
         asked.update(processes)
         time.sleep(0.01)
-        if tool.poll() is not None and os.name == "posix":
+        if tool.poll() is not None:
             _has_children()
-    if os.name == "posix":
+    if sys.platform != "win32":
         with suppress(OSError):  # Where orphans cannot be adopted, their group still finds most.
             os.killpg(tool.pid, 9)
 
@@ -86,7 +98,7 @@ def _guard(scratch: str, psutil_folder: str, *command: str) -> None:
         over.wait()
         _end_tree(tool, psutil_folder)
         exit_code = tool.wait()
-    with open(os.path.join(scratch, "exit"), "w") as report:
+    with open(os.path.join(scratch, "exit"), "w", encoding="ascii") as report:
         report.write(str(exit_code))
 
 
