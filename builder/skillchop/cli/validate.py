@@ -97,7 +97,7 @@ def _validate_catalog(terminal: Terminal, root: Path, every_warning: bool) -> Ou
     except SkillchopError as invalid:
         terminal.annotate(invalid.diagnostics, root)
         if invalid.code == "missing_context":
-            folder = shell.quote(os.path.join(".", root).removesuffix("/."))
+            folder = shell.quote(os.path.join(".", root).removesuffix(f"{os.sep}."))
             invalid.hint = (
                 f"to check the skills there, run `skillchop validate {folder}`; to publish them, "
                 "run `skillchop init` there; or name a catalog with --root"

@@ -10,6 +10,7 @@ one address, so the answers are cached.
 """
 
 import os
+import re
 from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
@@ -23,6 +24,7 @@ from skillchop.model.addresses import FOLDER, REPOSITORY, CatalogKind, kind_of, 
 
 _PREFIXES = {CatalogKind.SITE: "", CatalogKind.REPOSITORY: REPOSITORY, CatalogKind.FOLDER: FOLDER}
 _FILE_URL = "file://"
+_BEFORE_A_DRIVE = re.compile("^/(?=[A-Za-z]:/)")  # As in file:///C:/tools.
 _HOME = "~"
 
 
@@ -33,7 +35,7 @@ def address_in_file(address: str, base: Path, scope: Scope) -> str | None:
     if _is_remote(prefix, place):
         return address
     if prefix == REPOSITORY:
-        place = unquote(place.removeprefix(_FILE_URL))
+        place = _BEFORE_A_DRIVE.sub("", unquote(place.removeprefix(_FILE_URL)))
     if scope is Scope.USER:
         spelled = prefix + _with_tilde(place, base)
     elif Path(place).is_relative_to(base):
