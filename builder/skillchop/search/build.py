@@ -14,7 +14,7 @@ from operator import itemgetter
 from typing import Any
 
 import msgspec
-import Stemmer
+import snowballstemmer
 from msgspec import Struct
 
 from skillchop.fs.files import digest_of
@@ -39,15 +39,14 @@ from skillchop.search.tables import add_leaves, add_tree
 from skillchop.search.words import WORDS, Memo, body_of, is_unspaced, name_term, spellings_in
 
 _log = logging.getLogger(__name__)
-RULES = f"skillchop 2, Snowball {Stemmer.version()}"
+RULES = "skillchop 2, Snowball 3.1.0"  # The version that pyproject.toml requires.
 """Raise the number when the same entries would give other bytes."""
 RunJobs = Callable[[str, Sequence[Callable[[], Any]]], list[Any]]
 """Returns the results of a named stage's jobs, as `JobPool.run` does."""
 
 _USUAL_BLOCK = 24
 _LARGEST_BLOCK = 32
-_STEMMER = Stemmer.Stemmer("english", 0)
-_TERMS: Memo[bytes, list[str]] = Memo(lambda spelling: _STEMMER.stemWords(WORDS[spelling]))
+_TERMS: Memo[bytes, list[str]] = Memo(lambda spelling: _stems_of(WORDS[spelling]))
 
 
 class BuiltIndex(Struct, frozen=True):
@@ -222,7 +221,7 @@ def _gather(shares: Sequence[tuple[int, bytes]]) -> tuple[dict[str, bytes], dict
 
     # A word of an unspaced script is its own term, and is neither completed nor corrected.
     spaced = sorted(filterfalse(is_unspaced, words))
-    stems = dict(zip(spaced, _STEMMER.stemWords(spaced), strict=True))
+    stems = dict(zip(spaced, _stems_of(spaced), strict=True))
     forms = defaultdict(list)
     for word, stem in stems.items():
         if word != stem:
@@ -258,3 +257,9 @@ def _facet(name: str, entries: Sequence[Entry]) -> Facet:
     if len(sets) < 2:
         return Facet(sets, "")
     return Facet(sets, pack(places[entry.facets[name]] for entry in entries))
+
+
+def _stems_of(words: list[str]) -> list[str]:
+    """Stem in C where PyStemmer is installed. Otherwise a stemmer must not be shared by threads."""
+    stems: list[str] = snowballstemmer.stemmer("english").stemWords(words)
+    return stems
