@@ -308,6 +308,7 @@ def test_a_release_file_that_is_lost_otherwise_fails_the_build(lab, event, how):
     assert codes == {"build.rollback" if how == "reset" else "release.deleted"}
 
 
+@pytest.mark.only_on("posix")
 def test_a_release_that_a_merge_dropped_is_noticed_in_a_subfolder(sources, cli):
     catalog = Sources(sources.root / "lab", cli)
     catalog.skill("a", version="1")

@@ -4,7 +4,6 @@ import errno
 import itertools
 import os
 import re
-import resource
 import shutil
 import signal
 import subprocess
@@ -17,6 +16,9 @@ from skillchop import limits
 from skillchop.fs.files import locked
 from skillchop.model.layout import SIGNED_ROOT
 from support import tree
+
+if sys.platform != "win32":
+    import resource
 
 # Runs the command line, and kills it before it first renames or deletes a file with this ending.
 DYING = """
@@ -51,6 +53,7 @@ def assert_serves_one_of(site, builds):
     assert all(any(other.get(path) == served[path] for other in builds) for path in served)
 
 
+@pytest.mark.only_on("posix")
 def test_a_server_finds_a_whole_site_at_every_step(sources, two_builds, monkeypatch, tmp_path):
     sources.site.chmod(0o2750)
     before, steps = sources.site.stat(), []
@@ -103,6 +106,7 @@ def test_a_build_that_fails_at_any_rename_leaves_one_build(
     assert set(outcomes) == {0, 1}
 
 
+@pytest.mark.only_on("posix")
 @pytest.mark.parametrize("ending", [".zip", "index.sigstore.json"])
 def test_a_killed_build_leaves_a_site_and_no_obstacle(sources, two_builds, ending):
     command = [sys.executable, "-c", DYING, ending, "build", "--root", sources.root]
@@ -113,6 +117,7 @@ def test_a_killed_build_leaves_a_site_and_no_obstacle(sources, two_builds, endin
     assert tree(sources.site) == two_builds[0]
 
 
+@pytest.mark.only_on("posix")
 def test_a_write_that_fails_halfway_leaves_the_last_site(sources, two_builds):
     def limit():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
@@ -154,6 +159,7 @@ HUGE = {
 }
 
 
+@pytest.mark.only_on("linux")
 @pytest.mark.parametrize("case", HUGE)
 def test_input_past_a_limit_is_refused_within_one_gib(sources, case):
     path, content, code = HUGE[case]

@@ -5,7 +5,7 @@ import stat
 
 import pytest
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="Windows has no such modes")
+pytestmark = pytest.mark.only_on("posix")
 
 
 @pytest.fixture

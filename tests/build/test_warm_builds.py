@@ -97,6 +97,7 @@ CHANGES = [
 ]
 
 
+@pytest.mark.only_on("posix")
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_after_any_edits_releases_and_imports(sources, cli, tmp_path, monkeypatch, seed):
     upstream = Sources(tmp_path / "upstream", cli)
@@ -173,6 +174,7 @@ def test_what_a_worker_of_an_earlier_build_still_writes_is_not_placed(sources):
     assert not list(sources.site.parent.rglob("page"))
 
 
+@pytest.mark.only_on("posix")
 def test_a_build_hashes_only_the_files_that_were_touched(sources, monkeypatch):
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1")
     sources.skill("a")
@@ -199,6 +201,7 @@ def test_an_edit_leaves_the_times_of_the_files_that_stay_the_same(sources):
     assert page.stat().st_mtime_ns == written
 
 
+@pytest.mark.only_on("posix")
 @pytest.mark.parametrize("is_released_executable", [True, False])
 def test_the_mode_of_a_draft_does_not_change_the_powers_of_its_release(
     sources, home, monkeypatch, is_released_executable

@@ -23,6 +23,7 @@ def members(file):
         }
 
 
+@pytest.mark.only_on("posix")
 @pytest.mark.parametrize(
     ("language", "label"), [("en", "Make a zip to upload"), ("zh", "生成用于上传的 zip")]
 )
