@@ -6,7 +6,7 @@ LIBRARIES := builder/skillchop/publish/libraries.txt
 COMMIT_0.1.0 := 959616a908eaf5ff3557b865316fa0b9a257f5c7
 COMMIT_0.2.0 := de8700fd8960dd11eb2e5c737b21fbd3d84fc89b
 
-.PHONY: catalog test lint docs peers bench bench-commands bench-install bench-search bench-languages
+.PHONY: catalog test test-windows lint docs peers bench bench-commands bench-install bench-search bench-languages
 
 catalog: .venv/installed
 	$(BIN)/skillchop build
@@ -15,10 +15,18 @@ catalog: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest --numprocesses auto --dist worksteal
 
+# The wheel with Windows' own Python, under Wine. `.ci/wine` says what that needs.
+# make test-windows WINDOWS_TESTS=tests runs all that can run there, which takes much longer.
+WINDOWS_TESTS ?= tests/windows tests/install/test_install.py
+test-windows: .wine/installed
+	.ci/wine run bash -ec '$(BIN)/pytest tests/windows/test_same_bytes.py; \
+		wine python -m pytest --numprocesses 2 --dist worksteal -m "not long" -rfE $(WINDOWS_TESTS)'
+
 lint: .venv/installed-dev node_modules/installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32
 	$(BIN)/lint-imports --no-cache
 	node_modules/.bin/eslint --max-warnings 0
 	node_modules/.bin/tsc --project tsconfig.json
@@ -85,6 +93,10 @@ bench-languages: .venv/installed
 # Only `make lint` needs these, and so Node.js 20.19 or later.
 node_modules/installed: package.json package-lock.json
 	npm ci
+	touch $@
+
+.wine/installed: .ci/wine .venv/installed-dev
+	.ci/wine install
 	touch $@
 
 .venv/installed: pyproject.toml $(LIBRARIES)

@@ -6,6 +6,7 @@ import pickle
 import shutil
 import signal
 import sys
+import sysconfig
 import threading
 from contextlib import ExitStack
 from functools import partial
@@ -19,7 +20,7 @@ from git_server import GitServer
 from skillchop.cli import main
 from skillchop.hosts import HOSTS
 from skillchop.jobs.worker import Worker
-from support import REPOSITORY, ReleasedProgram, Result, Sources
+from support import REPOSITORY, ReleasedProgram, Result, Sources, set_home
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -38,6 +39,7 @@ def pytest_configure(config):
     config.addinivalue_line(
         "markers", "long: starts first, so that no core waits for it at the end"
     )
+    config.addinivalue_line("markers", "only_on(system): needs `posix`, or `linux`")
     # A shell starts a background job with Ctrl-C ignored, and every process would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     if not hasattr(config, "workerinput"):
@@ -50,7 +52,8 @@ def pytest_configure(config):
 
 def _is_roomy_and_executable(folder):
     return (
-        os.access(folder, os.W_OK)
+        sys.platform == "linux"
+        and os.access(folder, os.W_OK)
         and shutil.disk_usage(folder).free > 8 * 2**30
         and not os.statvfs(folder).f_flag & os.ST_NOEXEC
     )
@@ -65,6 +68,13 @@ def pytest_ignore_collect(collection_path):
 
 def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.get_closest_marker("long") is None)
+
+
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers("only_on"):
+        [system] = marker.args
+        if system not in (os.name, sys.platform):
+            pytest.skip(f"it needs {system}")
 
 
 @pytest.fixture(autouse=True)
@@ -116,15 +126,21 @@ def home(tmp_path_factory, monkeypatch):
         ours = name.startswith(("SKILLCHOP_", "XDG_", "GIT_", "GITHUB_", "SOURCE_DATE"))
         if ours or name in moved_by or name in _PROXIES:
             monkeypatch.delenv(name)
-    monkeypatch.setenv("HOME", str(folder))
-    monkeypatch.setenv("USERPROFILE", str(folder))
+    set_home(monkeypatch, folder)
     monkeypatch.setenv("SKILLCHOP_HOME", str(folder / "skillchop"))
     monkeypatch.setattr("skillchop.policy.files.MACHINE_FOLDER", folder / "machine")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "file:http")  # So that git reaches no real forge.
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]]))
     monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
     return folder
+
+
+@pytest.fixture(autouse=True)
+def _no_links_under_wine(monkeypatch):
+    """Skip a test when it makes a link. Wine 8 reports success, and makes none."""
+    if os.name == "nt" and "HAS_WINE" in os.environ:
+        monkeypatch.setattr(os, "symlink", lambda *_, **__: pytest.skip("Wine makes no links"))
 
 
 @pytest.fixture

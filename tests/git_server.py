@@ -6,17 +6,26 @@ with GitServer(root, delay=0.05) as server:
 
 import base64
 import os
+import shutil
 import subprocess
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from unittest import SkipTest
 
 LOGIN = "Basic " + base64.b64encode(b"ann:s3cr3t").decode()
 
 
+def require_git():
+    """Skip the test on a Windows that has no git, as under Wine."""
+    if os.name == "nt" and not shutil.which("git"):
+        raise SkipTest("git is not installed")
+
+
 def git(folder, *arguments):
     """Run git as some author, and return what it prints."""
+    require_git()
     author = "-c", "user.name=Ann", "-c", "user.email=ann@example.org"
     command = ["git", *author, "-c", "init.defaultBranch=main", *arguments]
     done = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True)

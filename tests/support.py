@@ -11,6 +11,7 @@ from pathlib import Path
 import jsonschema_rs
 import pytest
 
+from git_server import require_git
 from skillchop.formats import schemas
 
 REPOSITORY = Path(__file__).parent.parent
@@ -85,6 +86,17 @@ class ReleasedProgram:
         )
         assert "Traceback" not in done.stderr, done.stderr
         return Result(done.returncode, done.stdout, done.stderr, check_schema=False)
+
+
+def set_home(monkeypatch, folder):
+    """Give the user another home, on any system."""
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(folder))
+
+
+def in_json(path):
+    """A path as it stands in a JSON string, where Windows' backslashes are doubled."""
+    return json.dumps(str(path))[1:-1]
 
 
 def only_release(version):
@@ -233,6 +245,7 @@ class Sources:
         return json.loads(file.read_bytes())
 
     def git(self, *arguments):
+        require_git()
         identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org"]
         command = ["git", *identity, "-c", "init.defaultBranch=main", *map(str, arguments)]
         return subprocess.run(

@@ -7,6 +7,8 @@ import pytest
 
 from support import tree
 
+pytestmark = pytest.mark.only_on("linux")
+
 
 @pytest.fixture(params=["ANSI_X3.4-1968", "ISO-8859-1", "GBK"])
 def environment(request, tmp_path):

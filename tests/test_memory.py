@@ -18,6 +18,6 @@ print(psutil.Process().memory_info().vms - before)
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
+@pytest.mark.only_on("linux")
 def test_under_a_cap_threads_reserve_no_heaps_of_their_own():
     assert int(subprocess.check_output([sys.executable, "-c", PROGRAM])) < 64 * 2**20

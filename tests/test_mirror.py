@@ -8,7 +8,7 @@ import pytest
 
 from skillchop.build import signing
 from skillchop.model.layout import CHECKSUMS, CHECKSUMS_SIGNATURE, SIGNED_ROOT
-from support import Sources, tree
+from support import Sources, set_home, tree
 
 PAGE = "en/skills/a/index.html"
 
@@ -254,7 +254,7 @@ def test_a_kill_at_any_write_leaves_a_site_that_installs(
         roots.add(site[SIGNED_ROOT])
         assert all(served[path] in (old.get(path), new.get(path)) for path in site)
         become_another_user(monkeypatch, step / "user")
-        monkeypatch.setenv("HOME", str(step))
+        set_home(monkeypatch, step)
         trust = "--from", step / "skills", "--signer", sources.signer
         cli("install", "--all", *trust, "--host", "claude-code", "--yes").ok()
         office.mirror(source=sources.site, folder=step / "skills").ok()

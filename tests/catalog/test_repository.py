@@ -9,7 +9,7 @@ import pytest
 from support import Sources
 
 
-@pytest.mark.skipif(os.name != "posix", reason="the stand-in for git is a shell script")
+@pytest.mark.only_on("posix")
 def test_git_never_sees_the_signing_key(sources, tmp_path, monkeypatch):
     sources.skill("a")
     sources.commit()

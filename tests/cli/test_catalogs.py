@@ -1,6 +1,7 @@
 """Named catalogs, through the command line."""
 
 import json
+import shlex
 import shutil
 import socket
 import threading
@@ -13,7 +14,7 @@ from click.shell_completion import ShellComplete
 from skillchop import limits
 from skillchop.cli import skillchop
 from skillchop.fs import environment
-from support import Sources
+from support import Sources, in_json
 
 HOST = ("--host", "claude-code", "--yes", "--json")
 TOKEN = "not-a-real-token"
@@ -100,7 +101,7 @@ def test_a_name_grants_no_trust_once_its_pin_is_removed(cli, lab):
 def test_a_catalog_without_its_pin_says_how_to_add_it_again(cli, lab, team):
     cli("trust", "remove", lab.signer).ok()
     command = cli("list").ok().err.split("`")[3].replace("--signer ID", f"--signer {lab.signer}")
-    cli(*command.split()[1:]).ok()
+    cli(*shlex.split(command)[1:]).ok()
     assert "lab/a" in names(cli("list", "--json"))
 
 
@@ -210,7 +211,7 @@ def test_a_site_that_hangs_does_not_hold_up_the_others(cli, lab, team, monkeypat
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"http://127.0.0.1:{silent.getsockname()[1]}/"
         file = environment.catalogs_file()
-        file.write_text(file.read_text().replace(str(lab.site), address))
+        file.write_text(file.read_text().replace(in_json(lab.site), address))
         result = cli("search", "sql", "--json")
     assert names(result) == ["team/sql"]
     assert result.data["catalogs"][0]["error"]["hint"] == "to wait longer for it, add --from lab"
@@ -371,6 +372,7 @@ def test_a_token_goes_to_its_catalog_alone_and_is_never_kept(cli, lab, team, hos
     assert "set LAB_TOKEN" in cli("search", "sql").ok().err
 
 
+@pytest.mark.only_on("posix")
 def test_at_a_terminal_install_offers_skills_and_hosts_to_tick(cli, team, home, monkeypatch):
     from prompt_toolkit.application import create_app_session
     from prompt_toolkit.input import create_pipe_input

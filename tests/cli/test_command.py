@@ -1,7 +1,6 @@
 """What holds for every command."""
 
 import os
-import pty
 import re
 import shlex
 import subprocess
@@ -166,7 +165,7 @@ def test_an_ascii_locale_still_builds_and_prints_chinese(sources):
 
 
 def in_terminal(arguments, folder, typed=b"", program="skillchop"):
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     with subprocess.Popen(
         [program, *arguments], cwd=folder, stdin=theirs, stdout=theirs, stderr=theirs
     ) as process:
@@ -180,6 +179,7 @@ def in_terminal(arguments, folder, typed=b"", program="skillchop"):
     return process.returncode, shown.decode()
 
 
+@pytest.mark.only_on("linux")
 def test_a_terminal_sees_progress_and_may_decline(sources):
     for name in "abc":
         sources.skill(name)
@@ -199,6 +199,7 @@ chooser.choose_hosts(terminal.Terminal(machine=False), ["codex"], [])
 """
 
 
+@pytest.mark.only_on("linux")
 @pytest.mark.parametrize(("no_color", "has_color"), [("", True), ("1", False)])
 def test_no_color_takes_the_colour_out_of_reports_and_questions(
     sources, monkeypatch, no_color, has_color

@@ -4,6 +4,8 @@ import html
 import json
 import subprocess
 
+import pytest
+
 from mcp_client import read, talk
 from skillchop import api
 
@@ -120,6 +122,7 @@ def test_a_built_catalog_is_verified_as_it_is_read(sources, cli):
     )
 
 
+@pytest.mark.only_on("posix")
 def test_no_command_runs_or_imports_anything_in_a_catalog(example, tmp_path):
     mark = tmp_path / "ran"
     trap = f"open({str(mark)!r}, 'w')\n"

@@ -148,6 +148,7 @@ def test_an_mcp_server_says_unsigned_and_follows_a_push(push):
     talk(conversation, "--from", "github:acme/tools")
 
 
+@pytest.mark.only_on("linux")
 def test_one_odd_skill_keeps_no_other_from_being_read(cli, push):
     odd = PDF.replace("name: pdf", "name: odd\nversion: not_declared\nmetadata:\n  aliases: a b")
     push(

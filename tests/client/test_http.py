@@ -232,6 +232,7 @@ def test_retry_after_may_be_a_date(server, status, retry_after, hint):
     assert len(requests) == (limits.FETCH_ATTEMPTS if hint == "later" else 1)
 
 
+@pytest.mark.only_on("linux")
 def test_a_certificate_must_be_one_that_the_system_trusts(server, tmp_path, monkeypatch):
     pem = SigningKey.generate().pem
     key = serialization.load_pem_private_key(pem, None)

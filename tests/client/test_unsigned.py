@@ -239,6 +239,7 @@ def test_a_host_that_hangs_is_given_up(upstream, monkeypatch):
     assert failure_at(upstream.url).code == "deadline_exceeded"
 
 
+@pytest.mark.only_on("posix")
 def test_an_ssh_that_hangs_is_ended(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "GIT_SILENCE_SECONDS", 1)
     monkeypatch.setenv("GIT_ALLOW_PROTOCOL", "ssh")

@@ -10,6 +10,7 @@ import pytest
 
 from skillchop.hosts import HOSTS
 from skillchop.hosts.table import COMMON_HOSTS
+from support import set_home
 
 # PowerShell takes a second to start, so each test is one script that reports after each step.
 SHELLS = {
@@ -68,7 +69,7 @@ def test_each_row_names_the_folder_that_the_installer_uses(shell, work, run, mon
     choices, _ = commands_in(work, shell)
     assert commands_in(work, shell, "INSTALL_ZH.md")[0] == choices
     moved = {host.moved_by[0]: f"{work}/{host.id}" for host in HOSTS.values() if host.moved_by}
-    monkeypatch.setenv("HOME", str(work.parent))
+    set_home(monkeypatch, work.parent)
     for variables in (dict.fromkeys(moved, ""), moved):
         for name, value in variables.items():
             monkeypatch.setenv(name, value)

@@ -26,6 +26,7 @@ def publish(lab, *arguments, **skills):
     lab.sources.build()
 
 
+@pytest.mark.only_on("posix")
 @pytest.mark.parametrize("command", [["update"], ["update", "--force"], ["install"], ["sync"]])
 def test_a_change_of_mode_is_an_update_and_a_new_power(lab, project, command):
     lab.publish("b", files={"setup.txt": "echo\n"})

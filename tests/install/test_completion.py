@@ -1,7 +1,6 @@
 """Shell completion, with the Tab key in each real shell."""
 
 import os
-import pty
 import select
 import subprocess
 import sys
@@ -19,6 +18,7 @@ SHELLS = {
 }
 
 
+@pytest.mark.only_on("linux")
 @pytest.mark.parametrize("shell", SHELLS)
 def test_tab_completes_commands_hosts_and_names(shell, lab, tides, peer):
     lab.publish("inventory")
@@ -26,7 +26,7 @@ def test_tab_completes_commands_hosts_and_names(shell, lab, tides, peer):
     lab.cli("catalog", "add", "laboratory", lab.site).ok()
     options, setup = SHELLS[shell]
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     with subprocess.Popen(
         [peer("setsid"), "--ctty", peer(shell), *options],
         stdin=theirs,

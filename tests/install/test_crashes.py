@@ -41,6 +41,7 @@ def start(*arguments):
     return subprocess.Popen(command, stdout=subprocess.PIPE)
 
 
+@pytest.mark.only_on("posix")
 @pytest.mark.parametrize(
     ("verb", "is_signed"),
     [*itertools.product(["install", "update"], [True, False]), ("uninstall", True)],

@@ -190,6 +190,7 @@ def test_the_pace_recovers_after_one_refusal(lab, monkeypatch, refused):
     assert (len(result.ok().data["items"]), len(met)) == (39, 8)
 
 
+@pytest.mark.only_on("posix")
 def test_ctrl_c_does_not_wait_for_the_downloads(lab, served, route):
     waiting, over = threading.Event(), threading.Event()
 

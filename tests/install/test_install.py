@@ -15,6 +15,7 @@ def unzipped(bundle):
     return {name: zipped.read(name) for name in zipped.namelist()}
 
 
+@pytest.mark.only_on("posix")
 def test_install_places_the_bundle_and_claims_no_more(lab, serve):
     result = lab.install("a", source=serve(lab.site)).ok()
     assert tree(lab.skills / "a") == unzipped(lab.bundle())
@@ -120,6 +121,7 @@ def test_a_skill_of_another_catalog_is_never_overwritten(lab, tmp_path):
     assert tree(lab.skills) == before
 
 
+@pytest.mark.only_on("posix")
 def test_a_bundle_that_was_unpacked_by_hand_is_adopted_and_gets_its_modes(lab):
     zipfile.ZipFile(lab.bundle()).extractall(lab.skills / "a")
     assert lab.install("a").ok().data["items"][0]["outcome"] == "adopted"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import tree
+from support import set_home, tree
 
 HOST = ("--host", "claude-code")
 DIGEST = "sha256:" + "0" * 64
@@ -124,7 +124,7 @@ def test_the_users_unsigned_skill_on_a_new_machine(repo, run, home, tmp_path, mo
     (new / "config").mkdir(parents=True)
     new_lock = shutil.copy(lock, new / "config/user.lock")
     local = local.rename(new / "my tools")
-    monkeypatch.setenv("HOME", str(new))
+    set_home(monkeypatch, new)
     monkeypatch.setenv("SKILLCHOP_HOME", str(new))
     assert run("sync", "--scope", "user").error == "skillchop.trust_needed"
     run("sync", "--scope", "user", "--from", source(local)).ok()

@@ -451,6 +451,7 @@ def test_actionlint_accepts_the_workflow(peer, tmp_path):
     subprocess.run([peer("actionlint"), tmp_path / "update.yml"], check=True)
 
 
+@pytest.mark.only_on("posix")
 @pytest.mark.long
 def test_the_workflow_opens_one_pull_request_in_which_text_stays_text(
     lab, peer, tmp_path, monkeypatch, cli

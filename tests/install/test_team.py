@@ -157,6 +157,7 @@ def test_the_plan_of_a_fresh_clone_says_that_an_exact_version_moves(lab, address
     assert "exact true -> false" in line
 
 
+@pytest.mark.only_on("posix")
 def test_sync_restores_a_lost_mode_without_the_catalog(lab, project, address):
     (script := project / ".claude/skills/a/scripts/run.sh").chmod(0o644)
     found = lab.status("--host", "claude-code")

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support import Sources, tree
+from support import Sources, set_home, tree
 
 SYNC = "sync", "--scope", "user"
 
@@ -30,7 +30,7 @@ def move(lock, tmp_path, monkeypatch):
     def to_new_machine():
         new = tmp_path / "new home"
         (new / "skillchop/config").mkdir(parents=True)
-        monkeypatch.setenv("HOME", str(new))
+        set_home(monkeypatch, new)
         monkeypatch.setenv("SKILLCHOP_HOME", str(new / "skillchop"))
         return new, shutil.copy(lock, new / "skillchop/config/user.lock")
 

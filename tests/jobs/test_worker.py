@@ -12,6 +12,7 @@ from skillchop.jobs.worker import Worker
 pytestmark = pytest.mark.real_workers
 
 
+@pytest.mark.only_on("posix")
 def test_a_large_result_survives_ctrl_z(monkeypatch):
     monkeypatch.setenv("PYTHONUNBUFFERED", "1")
     worker = Worker()

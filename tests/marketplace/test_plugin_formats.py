@@ -7,6 +7,7 @@ import zlib
 
 import pytest
 
+from git_server import require_git
 from skillchop.hosts.marketplaces import host_that_reserves, plugin_names
 from skillchop.marketplace.deflate import as_gzip, as_zlib
 from skillchop.marketplace.git_repository import repository_of
@@ -62,6 +63,7 @@ def test_reserved_marketplace_names(host, names):
 
 @pytest.mark.parametrize("size", [0, 1, 15, 16, 2048, 65535, 65536, 2 * 65535, 300_000])
 def test_real_readers_take_our_streams_and_packs(size, tmp_path):
+    require_git()
     data = bytes(range(251)) * (size // 251) + bytes(size % 251)
     assert gzip.decompress(as_gzip(data)) == zlib.decompress(as_zlib(data)) == data
     files = repository_of("folder/file", data)

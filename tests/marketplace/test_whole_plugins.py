@@ -33,6 +33,7 @@ def contents(market):
     return {name: "whole" if name in whole else market.skills_in(name) for name in market.plugins()}
 
 
+@pytest.mark.only_on("posix")
 @pytest.mark.parametrize(
     ("name", "manifest", "files", "released", "changed"),
     [

@@ -75,6 +75,7 @@ def source_of(kind, upstream):
 KINDS = pytest.mark.parametrize("kind", ["repository", "folder", "site"])
 
 
+@pytest.mark.only_on("posix")
 @KINDS
 def test_a_plugin_comes_whole_with_its_licence_and_goes_again(lab, upstream, kind):
     source = source_of(kind, upstream)

@@ -120,6 +120,7 @@ def test_releases_are_in_the_feed_and_a_retired_plugin_gives_the_page_back(site)
     assert "install '@tides'" in words(page(site, "en/collections/tides"))
 
 
+@pytest.mark.only_on("posix")
 def test_the_steps_by_hand_place_the_whole_plugin(site, home, serve):
     def command_after(marker, path):
         code = re.search(f"{marker}.*?<code>(.*?)</code>", page(site, path), re.S)[1]
@@ -196,6 +197,7 @@ def test_mcp_reads_a_plugin_and_each_component(site):
     talk(conversation, "--from", site.root)
 
 
+@pytest.mark.only_on("posix")
 def test_the_printed_commands_work(site, home):
     source = page(site, "en/plugins/tides")
     commands = map(words, re.findall("<code>(skillchop .*?)</code>", source, re.DOTALL))

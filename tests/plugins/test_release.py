@@ -210,6 +210,7 @@ def test_verify_notices_a_change_to_any_file_of_a_plugin(sea, cli, tmp_path):
     assert "verify.file-changed" in [code for code, *_ in sea.run("verify", "--json").found]
 
 
+@pytest.mark.only_on("posix")
 @pytest.mark.parametrize("instructions", ["INSTALL.md", "INSTALL_ZH.md"])
 def test_a_plugins_own_instructions_verify_and_install_it(sea, peer, tmp_path, instructions):
     tools = [peer(name).parent for name in ("openssl", "sha256sum", "model_signing")]

@@ -77,6 +77,7 @@ def test_the_workflow_pins_all_the_libraries_that_these_tests_run_with(workflow)
     assert pins == installed
 
 
+@pytest.mark.only_on("posix")
 def test_the_steps_name_the_environment_and_no_secret_of_the_repository(sources):
     sources.skill("a")
     printed = sources.run(*INIT, PINNED).ok().out

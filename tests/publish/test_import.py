@@ -103,6 +103,7 @@ def test_the_plan_comes_before_the_copy(lab, upstream):
     assert files(lab) == before
 
 
+@pytest.mark.only_on("posix")
 def test_page_record_and_provenance_name_the_origin(lab, upstream):
     commit = upstream.commit()
     take(lab, "acme/tools", "alpha").ok()
@@ -187,6 +188,7 @@ def test_a_bad_address_runs_nothing_and_shows_no_secret(cli, lab, upstream, tmp_
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.only_on("posix")
 @pytest.mark.parametrize("address", ["acme/tools", "{root}"])
 def test_nothing_of_the_source_runs(lab, upstream, home, tmp_path, address):
     upstream.write(".gitattributes", "* filter=theirs\n*.sh filter=mine\n")
@@ -576,6 +578,7 @@ def test_another_catalog_is_verified(lab, upstream, serve, home):
     assert not (lab.root / "skills/beta").exists()
 
 
+@pytest.mark.only_on("posix")
 def test_a_change_of_mode_is_a_change(lab, upstream):
     tool = upstream.write("skills/beta/tool", "binary")
     upstream.commit()
@@ -865,6 +868,7 @@ def test_a_sha256_repository(lab, upstream, serve, home, way):
     lab.build()
 
 
+@pytest.mark.only_on("posix")
 @pytest.mark.parametrize(
     "login", ["helper", "askpass", "netrc", "header", "variable", "rewrite", "ssh", "mirror"]
 )

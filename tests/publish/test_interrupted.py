@@ -14,6 +14,8 @@ from skillchop.cli import main
 from skillchop.errors import SkillchopError
 from support import Sources, tree
 
+pytestmark = pytest.mark.only_on("posix")
+
 KILLED, RAN_TO_ITS_END = 99, 98
 LINES = "".join(f"Line {number}.\n" for number in range(9))
 UPDATE = "import", "--update", "--yes"

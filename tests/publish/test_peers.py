@@ -5,6 +5,8 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
+
 from support import REPOSITORY, tree
 
 # In a network of its own, with loopback alone: serve the site, and run the rest of the arguments.
@@ -66,6 +68,7 @@ def test_the_skills_cli_installs_every_skill_and_each_verifier_accepts_it(
     assert verdicts(installed[0]) == [True, False, False]
 
 
+@pytest.mark.only_on("posix")
 def test_model_signing_agrees_on_the_order_of_awkward_names(sources, peer, tmp_path):
     sources.skill(
         "a",

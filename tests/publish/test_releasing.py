@@ -61,6 +61,7 @@ def test_the_next_version(current, released, expected):
     assert tuple(next_version(current, released, part) for part in parts) == expected
 
 
+@pytest.mark.only_on("posix")
 @pytest.mark.parametrize("style", ["{}", "\ufeff{}", "crlf"])
 def test_bump_changes_the_version_alone_and_commits_it(shop, style):
     headers = [
@@ -149,6 +150,7 @@ def test_diff_shows_all_that_waits_with_powers_first(shop):
     assert shop.run("diff", "--base", "nowhere", "--json").error == "not_found"
 
 
+@pytest.mark.only_on("posix")
 @pytest.mark.parametrize("where", ["checkout", "site"])
 def test_git_applies_the_patch(shop, cli, tmp_path, where):
     files = {

@@ -15,6 +15,8 @@ import yaml
 from mock_github import ENVIRONMENT, PINNED, WORKFLOW, GitHub
 from support import REPOSITORY, Sources
 
+pytestmark = pytest.mark.only_on("linux")
+
 KEY = "SKILLCHOP_SIGNING_KEY"
 PAGES = "repos/lab/skills/pages"
 YANK = {"action": "yank", "skills": "a@1.1.0", "message": "It deletes files"}
@@ -397,6 +399,7 @@ def test_only_what_is_pinned_runs_with_the_key(sources, set_up, project_url, mac
         assert "--- Build" not in run.log
 
 
+@pytest.mark.only_on("posix")
 @pytest.mark.long
 def test_the_manuals_audit_workflow_finds_a_yank(
     github, cli, project_url, machine, tmp_path, monkeypatch

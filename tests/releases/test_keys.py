@@ -3,10 +3,13 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 from skillchop.trust import SigningKey
 from support import tree
 
 
+@pytest.mark.only_on("posix")
 def test_the_private_key_stays_out_of_the_repository_and_is_never_replaced(sources, monkeypatch):
     data = sources.run("key", "create", "--json").ok().data
     assert Path(data["private_key_path"]).stat().st_mode & 0o777 == 0o600
@@ -42,6 +45,7 @@ def test_a_damaged_public_key_is_named(sources):
     assert sources.run("build", "--json").found == [("key.invalid", "catalog/publisher.pub", 1)]
 
 
+@pytest.mark.only_on("linux")
 def test_keys_and_cache_have_their_own_places_and_no_fallback(sources, home, monkeypatch):
     monkeypatch.delenv("SKILLCHOP_HOME")
     sources.skill("a")

@@ -60,9 +60,10 @@ def catalog(sources, cli):
     for name in ("good", "bad", "newer", "plain"):
         sources.skill(name, version="1.0.0")
     sources.create_key()
-    Path("<b>.html").write_text(HOSTILE)
+    attachment = "&b.html" if os.name == "nt" else "<b>.html"
+    Path(attachment).write_text(HOSTILE)
     note = f"Read it all\n{HOSTILE}"
-    reviewer = sources.review("good", "-m", note, "--attach", "<b>.html")["reviewer"]
+    reviewer = sources.review("good", "-m", note, "--attach", attachment)["reviewer"]
     sources.review("good", criteria="source_checked")
     sources.review("bad")
     sources.review("bad", "--reject", criteria="<i>style")
@@ -135,6 +136,7 @@ def test_a_page_gives_each_review_as_text(catalog):
     assert "page.reviews" not in catalog.page("plain")
 
 
+@pytest.mark.only_on("linux")
 @pytest.mark.parametrize("program", ["openssl", "cosign"])
 def test_the_steps_in_the_manual_verify_a_review(sources, peer, monkeypatch, program):
     peer("jq")

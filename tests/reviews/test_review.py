@@ -84,6 +84,7 @@ def test_a_name_means_the_draft_and_a_version_means_the_release(catalog):
     assert catalog.review("pdf")["content"] != released
 
 
+@pytest.mark.only_on("posix")
 def test_a_changed_mode_is_other_content(catalog):
     before = catalog.review("pdf")["content"]
     (catalog.root / "skills/pdf/run.py").chmod(0o755)

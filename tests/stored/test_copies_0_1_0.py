@@ -5,6 +5,8 @@ import shutil
 import zipfile
 from pathlib import Path
 
+from support import in_json
+
 STORED = Path(__file__).parent / "v1"
 
 
@@ -25,7 +27,8 @@ def test_a_pin_a_receipt_a_lock_file_and_an_index_open(cli, home):
     def restore(name, path):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(
-            (STORED / "user" / name).read_text("utf-8").replace("PROJECT", str(project)), "utf-8"
+            (STORED / "user" / name).read_text("utf-8").replace("PROJECT", in_json(project)),
+            "utf-8",
         )
 
     project = Path.cwd()

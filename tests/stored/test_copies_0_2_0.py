@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from support import tree
+from support import in_json, tree
 
 STORED = Path(__file__).parent / "0.2.0"
 INSTALLED = ("count", "hello", "manners")
@@ -31,7 +31,7 @@ def project(home):
     for name, content in tree(STORED / "user").items():
         path = home / "skillchop" / name.replace("receipts/", f"receipts/{host_key}/")
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content.replace(b"PROJECT", bytes(project)))
+        path.write_bytes(content.replace(b"PROJECT", in_json(project).encode()))
     return project
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from support import Sources, only_release, tree
+from support import Sources, only_release, set_home, tree
 
 SCRIPT = {"scripts/run.sh": "#!/bin/sh\necho hello\n"}
 KILLED = 99
@@ -80,7 +80,7 @@ def become_a_teammate(folder, monkeypatch):
     """Become a new user, in a clone of the project that has the lock file alone."""
     (folder / "clone").mkdir(parents=True)
     shutil.copy("skillchop.lock", folder / "clone")
-    monkeypatch.setenv("HOME", str(folder))
+    set_home(monkeypatch, folder)
     monkeypatch.setenv("SKILLCHOP_HOME", str(folder / "skillchop"))
     monkeypatch.chdir(folder / "clone")
 

@@ -1,4 +1,3 @@
-import os
 import py_compile
 import shutil
 import subprocess
@@ -68,7 +67,7 @@ def test_any_changed_file_of_the_skill_ends_the_approval(lab, sources, file, tex
     assert lab.pids == []
 
 
-@pytest.mark.skipif(os.name == "nt", reason="making a link needs a privilege")
+@pytest.mark.only_on("posix")
 def test_an_approval_covers_what_lies_behind_a_link(lab, sources, tmp_path):
     sources.write(".gitignore", "shared\n")
     (tmp_path / "shared").mkdir()

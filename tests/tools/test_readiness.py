@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from git_server import require_git
+
 
 def states(result, *kinds):
     return {one["name"]: one["state"] for one in result.data["checks"] if one["kind"] in kinds}
@@ -97,6 +99,7 @@ def test_a_program_in_the_current_folder_does_not_count(sources, declare, monkey
     sources.write("ncks", "#!/bin/sh\n").chmod(0o755)
     monkeypatch.chdir(sources.root)
     monkeypatch.setenv("PATH", ".", prepend=os.pathsep)
+    require_git()
     declare(requirements={"executables": ["git", "ncks"]})
     result = sources.run("check", "daily", "--json")
     assert states(result, "program") == {"git": "met", "ncks": "unmet"}
@@ -157,6 +160,7 @@ def test_a_mistyped_id_gets_a_suggestion(sources, declare):
 
 
 def test_a_published_catalog_gives_what_its_checkout_gives(sources, declare, cli, serve):
+    require_git()
     declare({"b": "--b", "a": "--a"}, requirements={"executables": ["git"]})
     Path("task.json").write_text('{"a": 1, "b": 2}')
     command = ("check", "daily", "--task", "task.json", "--json")

@@ -13,10 +13,11 @@ from pathlib import Path
 import pytest
 
 from skillchop.bundle import archive
+from skillchop.cli.options.tools import DEFAULT_PYTHON
 from skillchop.cli.terminal import Terminal
 from skillchop.fs.files import digest_of
 from skillchop.package.files import PackageFiles
-from support import only_release, tree
+from support import only_release, set_home, tree
 
 FIT = """
 import json, pathlib, sys, warnings
@@ -178,7 +179,7 @@ def test_a_paper_is_repeated_in_a_new_home(study, cli, serve, follow, tmp_path, 
     assert study.repeat("fig2").ok().data["identical"]
 
     (new_home := tmp_path / "reader").mkdir()
-    monkeypatch.setenv("HOME", str(new_home))
+    set_home(monkeypatch, new_home)
     monkeypatch.setenv("SKILLCHOP_HOME", str(new_home / "skillchop"))
     monkeypatch.chdir(new_home)
     stranger = study.repeat(crate, "--yes")
@@ -235,6 +236,7 @@ def test_a_release_or_a_citation_after_the_approval_is_seen(study):
     assert "Air Lab" in later["citation"]["text"]
 
 
+@pytest.mark.only_on("posix")
 def test_packages_are_found_without_running_them_and_compared(study, tmp_path):
     venv.create(tmp_path / "env")
     [packages] = (tmp_path / "env").glob("lib/*/site-packages")
@@ -331,6 +333,7 @@ def test_a_secret_stops_an_export(study, place):
     assert not Path("fig2.zip").exists()
 
 
+@pytest.mark.only_on("posix")
 def test_no_configured_value_or_home_path_is_shared(study, home, tmp_path, monkeypatch):
     (data := tmp_path / "数据").mkdir()
     (data / "hours.csv").write_text("1")
@@ -402,7 +405,7 @@ def test_a_crates_text_becomes_no_shell_syntax_and_it_approves_nothing(study, cr
     result = study.repeat(crate, "--yes", "--root", study.sources.root)
     assert (result.code, result.error) == (3, "skillchop.approval_needed")
     commands = [each for row in result.data["differences"] for each in row["commands"]]
-    assert commands == ["python3 -m pip install b==1"]
+    assert commands == [f"{DEFAULT_PYTHON} -m pip install b==1"]
 
 
 def test_a_damaged_crate_is_refused(study, crate):

@@ -3,7 +3,6 @@ import json
 import os
 import re
 import subprocess
-import sys
 import venv
 from pathlib import Path
 
@@ -37,7 +36,7 @@ def digest(data):
 
 
 def start(lab):
-    command = [Path(sys.executable).with_name("skillchop"), *lab.command(), "--root", lab.root]
+    command = ["skillchop", *lab.command(), "--root", lab.root]
     return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
 
 
@@ -128,6 +127,7 @@ def test_a_module_may_be_named_by_its_package_or_project(sources, declare, lab, 
     assert lab.run(run_id="r2").code == 3
 
 
+@pytest.mark.only_on("posix")
 def test_python_chooses_the_interpreter(lab, tmp_path):
     venv.create(tmp_path / "env", symlinks=True)
     lab.tool("print(json.dumps(sys.prefix))")
@@ -135,6 +135,7 @@ def test_python_chooses_the_interpreter(lab, tmp_path):
     assert result.ok().data["output"] == str(tmp_path / "env")
 
 
+@pytest.mark.only_on("linux")
 def test_the_process_has_no_shell_and_only_declared_variables(lab, home, monkeypatch):
     for name in ("DECLARED", "UNDECLARED", "SKILLCHOP_TOKEN"):
         monkeypatch.setenv(name, "set")
@@ -244,7 +245,7 @@ def test_the_same_id_with_other_input_is_a_conflict(lab, tmp_path, monkeypatch):
 
 def test_two_processes_with_one_id_start_the_tool_once(lab):
     lab.tool("time.sleep(0.5); print(os.getpid())")
-    command = [Path(sys.executable).with_name("skillchop"), *lab.command(), "--root", lab.root]
+    command = ["skillchop", *lab.command(), "--root", lab.root]
     processes = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(3)]
     results = [json.loads(process.communicate()[0]) for process in processes]
     assert [result["data"]["output"] for result in results] == lab.pids * 3
@@ -333,6 +334,7 @@ def test_cancelled_is_said_only_once_the_tree_is_gone(lab, cli):
     assert lab.run().json["status"] == "cancelled"
 
 
+@pytest.mark.only_on("posix")
 def test_an_interrupt_cancels_the_run(lab):
     lab.tool("leave_an_orphan(); time.sleep(60)")
     runner = start(lab)
@@ -342,6 +344,7 @@ def test_an_interrupt_cancels_the_run(lab):
     assert (result["status"], result["operation"]["key"], lab.alive) == ("cancelled", "r1", [])
 
 
+@pytest.mark.only_on("posix")
 def test_a_guard_that_is_asked_to_end_takes_the_tree_with_it(lab):
     lab.tool("leave_an_orphan(); time.sleep(60)")
     runner = start(lab)
@@ -350,6 +353,7 @@ def test_a_guard_that_is_asked_to_end_takes_the_tree_with_it(lab):
     assert (json.loads(runner.communicate()[0])["status"], lab.alive) == ("failed", [])
 
 
+@pytest.mark.only_on("posix")
 @pytest.mark.parametrize("victim", ["runner", "guard"])
 def test_a_killed_runner_leaves_unknown_and_is_never_started_again(lab, cli, victim):
     lab.tool("time.sleep(60)")

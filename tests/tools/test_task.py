@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from git_server import require_git
 from skillchop.errors import InvalidSource
 from skillchop.tools.tasks.task import Task
 from support import REPOSITORY
@@ -172,7 +173,7 @@ def test_a_path_must_fit_its_role(declare, check, role, path, fault):
     assert set(os.listdir()) == before
 
 
-@pytest.mark.skipif(os.name == "nt", reason="making a link needs a privilege")
+@pytest.mark.only_on("posix")
 def test_a_link_into_an_authentication_folder_is_refused(declare, check, home):
     declare({"p": "--p"}, roles={"p": "configuration_file"})
     (home / ".aws").mkdir()
@@ -182,6 +183,7 @@ def test_a_link_into_an_authentication_folder_is_refused(declare, check, home):
 
 
 def test_the_example_script_accepts_the_printed_arguments(cli):
+    require_git()
     Path("hours.csv").write_text(
         "station,time,pm25\nA,2026-01-01T00:00,10\nA,2026-01-01T01:00,20\n"
     )
@@ -221,7 +223,7 @@ ROOTED = [
 ]
 
 
-@pytest.mark.skipif(os.name == "nt", reason="making a link needs a privilege")
+@pytest.mark.only_on("posix")
 @pytest.mark.parametrize(("role", "path", "meaning"), ROOTED)
 def test_a_path_stays_in_its_roots(declare, check, tmp_path, monkeypatch, role, path, meaning):
     for name in ("WORK", "MODEL", "AUTH", "OTHER"):

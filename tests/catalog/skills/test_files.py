@@ -49,6 +49,7 @@ DEFECTS = {
 }
 
 
+@pytest.mark.only_on("linux")  # Other systems cannot make most of these files.
 @pytest.mark.parametrize("case", DEFECTS)
 def test_a_file_that_cannot_be_published_is_named(sources, case):
     make, code, name = DEFECTS[case]
@@ -79,6 +80,7 @@ def left_out(sources, name="a"):
     return {file["path"]: file["reason"] for file in item["left_out"]}
 
 
+@pytest.mark.only_on("posix")
 @IN_GIT_OR_NOT
 def test_ignored_files_and_litter_never_reach_the_output(sources, in_git):
     names = ["notes.log", "private/a.md", ".env", "sub/local.txt", *LITTER]
@@ -335,6 +337,7 @@ def test_a_nested_skill_stays_in_its_parent_unless_excluded_or_internal(sources)
     assert shipped(sources, "kept") == ["SKILL.md"]
 
 
+@pytest.mark.only_on("posix")
 def test_modes_come_from_a_shebang_and_from_git(sources):
     folder = sources.skill("a", files={"script": "#!/bin/sh\n", "tool": "", "data": ""}).parent
     sources.commit()
