@@ -139,8 +139,13 @@ def home(tmp_path_factory, monkeypatch):
 @pytest.fixture(autouse=True)
 def _no_links_under_wine(monkeypatch):
     """Skip a test when it makes a link. Wine 8 reports success, and makes none."""
+
+    def symlink(target, link, *_, **__):
+        if not str(link).endswith("current"):  # pytest's own, to each temporary folder.
+            pytest.skip("Wine makes no links")
+
     if os.name == "nt" and "HAS_WINE" in os.environ:
-        monkeypatch.setattr(os, "symlink", lambda *_, **__: pytest.skip("Wine makes no links"))
+        monkeypatch.setattr(os, "symlink", symlink)
 
 
 @pytest.fixture
@@ -173,7 +178,7 @@ def sources(tmp_path, cli):
     return Sources(tmp_path / "lab", cli)
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def peer():
     """Find a real program or package: under `.peers/` (see `make peers`), else on PATH."""
 
