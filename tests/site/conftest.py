@@ -196,7 +196,8 @@ def read():
 
 # For one module only: Playwright's event loop would be in the way of other tests' own.
 @pytest.fixture(scope="module")
-def _launch():
+def _launch(peer):
+    peer("chromium")  # Without it, Playwright need not start.
     with sync_playwright() as playwright:
         browsers = {}
 
