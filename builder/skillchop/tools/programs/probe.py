@@ -9,8 +9,8 @@ import site
 import sys
 
 if __name__ == "__main__":
-    # `site` finds the folders as at any start, but may not run the `.pth` files in them.
-    site.addsitedir = lambda folder, *_, **__: sys.path.append(folder)
+    # `site` finds the folders as at any start, but must find no `.pth` or `.start` file to run.
+    os.listdir = lambda *_: []
     site.ENABLE_USER_SITE = False
     site.venv(None)
     site.addsitepackages(set())
