@@ -17,7 +17,10 @@ test: .venv/installed-dev
 
 # The wheel with Windows' own Python, under Wine. `.ci/wine` says what that needs.
 # make test-windows WINDOWS_TESTS=tests runs all that can run there, which takes much longer.
-WINDOWS_TESTS ?= tests/windows tests/install/test_install.py
+WINDOWS_TESTS ?= tests/windows tests/build tests/cli tests/jobs tests/verify tests/test_mirror.py \
+	tests/catalog/test_init.py tests/client/test_http.py tests/mcp/test_added.py \
+	$(patsubst %,tests/install/test_%.py,install lock_entries plugins project sync update user_lock) \
+	$(patsubst %,tests/tools/test_%.py,readiness run)
 test-windows: .wine/installed
 	.ci/wine run bash -ec '$(BIN)/pytest tests/windows/test_same_bytes.py; \
 		wine python -m pytest --numprocesses 2 --dist worksteal -m "not long" -rfE $(WINDOWS_TESTS)'

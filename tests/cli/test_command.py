@@ -152,7 +152,7 @@ def test_catalog_text_cannot_steer_the_terminal_or_forge_a_line(sources):
 
 def test_an_error_does_not_name_the_home_folder(cli, home):
     (home / "empty").mkdir()
-    assert "~/empty has no" in cli("build", "--root", home / "empty").err
+    assert f"~{os.sep}empty has no" in cli("build", "--root", home / "empty").err
 
 
 def test_an_ascii_locale_still_builds_and_prints_chinese(sources):

@@ -326,7 +326,7 @@ def test_a_release_that_is_cut_off_is_all_or_nothing(released, monkeypatch):
             replace(source, target)
 
         with monkeypatch.context() as patch:
-            patch.setattr(Path, "replace", failing)
+            patch.setattr(os, "replace", failing)
             released.run("release", "--yes")
         released.run("validate").ok()
         outcomes.add(len(added := tree(released.root / "catalog").keys() - before.keys()))

@@ -60,7 +60,7 @@ def catalog(sources, cli):
     for name in ("good", "bad", "newer", "plain"):
         sources.skill(name, version="1.0.0")
     sources.create_key()
-    attachment = "&b.html" if os.name == "nt" else "<b>.html"
+    attachment = "(b).html" if os.name == "nt" else "<b>.html"
     Path(attachment).write_text(HOSTILE)
     note = f"Read it all\n{HOSTILE}"
     reviewer = sources.review("good", "-m", note, "--attach", attachment)["reviewer"]

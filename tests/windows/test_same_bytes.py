@@ -18,6 +18,7 @@ graph LR; A --> B
 """
 
 
+@pytest.mark.only_on("linux")
 def test_a_site_has_the_same_bytes(sources, tmp_path, monkeypatch):
     write_plugins(sources)
     files = {
