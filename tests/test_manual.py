@@ -35,6 +35,7 @@ def test_the_python_example_works(example, monkeypatch, capsys):
     assert "'pm25-daily'] ['pm25_daily_summary']" in capsys.readouterr().out
 
 
+@pytest.mark.only_on("posix")
 def test_the_command_reference_is_current():
     printed = subprocess.run(
         [sys.executable, DOCS / "commands.py"], capture_output=True, check=True
@@ -89,6 +90,7 @@ def test_each_axi_requirement_names_tests_that_exist():
         assert set(re.findall(r"`(test_\w+)`", shown_by) or [None]) <= tests, requirement
 
 
+@pytest.mark.only_on("linux")
 def test_the_benchmark_reports_samples_failures_tail_and_budgets(sources):
     sources.skill("a")
     command = [
