@@ -11,6 +11,7 @@ import pytest
 
 from skillchop.hosts import HOSTS, Scope, messages_in, posix, powershell
 from skillchop.hosts.table import COMMON_HOSTS
+from support import set_home
 
 SERVE_AND_RUN = """
 import functools, http.server as web, subprocess, sys, threading
@@ -83,7 +84,7 @@ def test_each_choice_names_the_folder_that_the_installer_uses(shell, work, run, 
     choose = SHELLS[shell]["commands"].choose_folder
     choices = [choose(host, scope) for host in COMMON_HOSTS for scope in Scope]
     moved = {host.moved_by[0]: f"{work}/{host.id}" for host in HOSTS.values() if host.moved_by}
-    monkeypatch.setenv("HOME", str(work.parent))
+    set_home(monkeypatch, work.parent)
     for variables in (dict.fromkeys(moved, ""), moved):
         for name, value in variables.items():
             monkeypatch.setenv(name, value)

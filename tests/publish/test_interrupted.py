@@ -6,7 +6,6 @@ import os
 import re
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -14,6 +13,8 @@ from skillchop import api
 from skillchop.cli import main
 from skillchop.errors import SkillchopError
 from support import Sources, tree
+
+pytestmark = pytest.mark.only_on("posix")
 
 KILLED, RAN_TO_ITS_END = 99, 98
 LINES = "".join(f"Line {number}.\n" for number in range(9))
@@ -187,14 +188,14 @@ def test_ctrl_c_at_any_step_leaves_all_of_an_update_or_none(lab, each_step):
 
 
 def test_a_fault_half_way_is_undone_at_once_and_names_the_file(lab, monkeypatch):
-    before, replace = everything(lab), Path.replace
+    before, replace = everything(lab), os.replace
 
     def refusing(source, target):
         if str(target).endswith("skills/b/z.md"):
             raise PermissionError(13, "Permission denied", str(source))
         return replace(source, target)
 
-    monkeypatch.setattr(Path, "replace", refusing)
+    monkeypatch.setattr(os, "replace", refusing)
     assert "error: skills/b/z.md: Permission denied" in lab.run(*UPDATE).err
     assert everything(lab) == before
 
