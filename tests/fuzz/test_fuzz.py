@@ -1,15 +1,23 @@
-"""Only our own errors come out of our readers. `FUZZ_ROUNDS=200000` makes this a long run."""
+"""Only our own errors come out of our readers."""
 
 import base64
 import json
 import os
-import random
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from fuzzing import (
+    assert_accepts_some,
+    changed_json,
+    changed_yaml,
+    damaged,
+    reshaped,
+    reshaped_object,
+    rounds,
+)
 from skillchop.bundle import archive, manifest
 from skillchop.bundle.check import open_zip
 from skillchop.catalog import imports
@@ -23,7 +31,6 @@ from skillchop.catalog.skills.read import read_skill
 from skillchop.client.state import catalogs
 from skillchop.diagnostics import errors_in
 from skillchop.errors import Findings, InvalidSource, SkillchopError
-from skillchop.formats import yaml
 from skillchop.fs import environment
 from skillchop.fs.files import digest_of
 from skillchop.git.fetch import Remotes
@@ -44,13 +51,6 @@ from skillchop.trust import envelope, statements
 from skillchop.trust.root import verify_root
 from support import FUZZ_ROUNDS
 
-PIECES = [
-    *(b"\n", b"\r", b"---\n", b": ", b"- ", b"  ", b"\t", b"[", b"]", b"{", b"}", b'"', b"'", b"#"),
-    *(b"&a ", b"*a", b"!!x ", b"? ", b",", b"\\ud800", b"\\U99999999", b"\0", b"%"),
-    *map(str.encode, "\u2028\ufeff汉"),
-    *(b"\xff\xff\xff\xff", b"\0\0\0\0", b"<li>", b"</p>", b"<a id='x'>"),
-]
-VALUES = [None, True, -1, 1.0, 2**70, "", "x", "../x", "\0", [], [[]], ["x"], {}, {"x": {}}]
 SKILL = b"""---
 name: a
 description: "Does: things"
@@ -95,62 +95,6 @@ MARKETPLACE = {
         {"name": "far", "source": {"source": "github", "repo": "example/far"}},
     ],
 }
-
-
-def damaged(data, chance):
-    for _ in range(chance.randint(1, 4)):
-        # A zip keeps its structure at the end, and a header at the start.
-        start = chance.choice(
-            [chance.randrange(len(data) + 1), max(0, len(data) - chance.randrange(700))]
-        )
-        piece = chance.choice([chance.choice(PIECES), chance.randbytes(1), b""])
-        data = data[:start] + piece + data[start + chance.choice([len(piece), len(piece), 0, 9]) :]
-    return data
-
-
-def reshaped(value, chance):
-    """The same JSON value, with one part of it replaced or removed."""
-    if not value or not isinstance(value, dict | list) or chance.random() < 0.08:
-        return chance.choice(VALUES)
-    value = value.copy()
-    key = chance.choice(list(value) if isinstance(value, dict) else range(len(value)))
-    if chance.random() < 0.1:
-        del value[key]
-    else:
-        value[key] = reshaped(value[key], chance)
-    return value
-
-
-def reshaped_object(value, chance):
-    return changed if isinstance(changed := reshaped(value, chance), dict) else {}
-
-
-def changed_json(value, chance):
-    """The bytes of a JSON value, damaged or reshaped."""
-    if chance.random() < 0.5:
-        return damaged(json.dumps(value).encode(), chance)
-    return json.dumps(reshaped(value, chance)).encode()
-
-
-def changed_yaml(data, chance):
-    """A YAML file, damaged or reshaped. JSON is YAML too."""
-    if chance.random() < 0.5:
-        return damaged(data, chance)
-    return json.dumps(reshaped(yaml.parse(data.decode(), "").typed, chance)).encode()
-
-
-def assert_accepts_some(read):
-    """Run `read` on each round. If it refused all or none, the rounds would show little."""
-    accepted = 0
-    for chance in rounds():
-        with suppress(SkillchopError):
-            read(chance)
-            accepted += 1
-    assert 0 < accepted < FUZZ_ROUNDS
-
-
-def rounds():
-    return map(random.Random, range(FUZZ_ROUNDS))
 
 
 @pytest.fixture
