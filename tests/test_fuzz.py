@@ -2,7 +2,6 @@
 
 import base64
 import json
-import os
 import random
 from contextlib import suppress
 from dataclasses import replace
@@ -318,7 +317,8 @@ def test_address_of_a_source(tmp_path, monkeypatch):
     ]
 
     def read(chance):
-        typed = os.fsdecode(damaged(chance.choice(forms), chance).replace(b"\0", b""))
+        typed = damaged(chance.choice(forms), chance).replace(b"\0", b"")
+        typed = typed.decode(errors="surrogateescape")
         address = addresses.parse(typed, tmp_path, None, Remotes())
         assert "me:pw@" not in f"{address.recorded} {address.on_a_forge} {address.may_be_a_site}"
         entry = imports.Import(kind="git", address=typed, path=".", fingerprint="")

@@ -47,12 +47,12 @@ def test_the_plan_says_what_a_person_must_know(lab, home):
     for fact in (
         f"Source: {lab.site}",
         f"Signer: {lab.signer}",
-        f"For codex, in {home}/.agents/skills:\nInstall a 2  power: ",
+        f"For codex, in {home / '.agents/skills'}:\nInstall a 2  power: ",
         "power: allowed_tool: Bash(\\x1b[2J)",
         "power: script: scripts/run.sh",
         "read this folder: gemini, opencode",
         "refers to the skill b",
-        f"also finds a skill of this name in {home}/.codex/skills/a",
+        f"also finds a skill of this name in {home / '.codex/skills/a'}",
         "holds the skill d",
     ):
         assert fact in plan

@@ -367,6 +367,7 @@ def test_sync_merges_a_conflict_between_a_plugin_and_another_skill(lab, tides, p
     assert "<" not in (project / ".claude/.gitattributes").read_text()
 
 
+@pytest.mark.only_on("posix")
 def test_the_chooser_offers_plugins(lab, tides, monkeypatch):
     monkeypatch.setattr(Terminal, "interactive", True)
     with create_pipe_input() as keys, create_app_session(input=keys):

@@ -66,10 +66,10 @@ def test_the_users_files_stop_it_and_with_force_are_kept(
     assert (stopped.code, stopped.data["edited"] + staying) == (3, ["SKILL.md", "notes.md"])
     assert tree(lab.skills / "a") == before
 
-    def rename(source, destination):
+    def rename(source, destination, replace=os.replace):
         if backups_on_another_disk and Path(source).name == "old":
             raise OSError(errno.EXDEV, "Invalid cross-device link")
-        os.rename(source, destination)
+        replace(source, destination)
 
     monkeypatch.setattr(os, "replace", rename)
     printed = lab.cli(*command, "--force", "--yes").ok().out
