@@ -11,6 +11,8 @@ from skillchop.package.layout import TOOLS
 from skillchop.trust import rules
 from skillchop.trust.root import SignedRoot
 
+DO_NOT_INSTALL = "do not install from this site; its publisher must build it again"
+
 
 def fetch_bundle(
     reader: IndexReader, signed: SignedRoot, record: PackageRecord, version: Version
@@ -47,6 +49,6 @@ def fetch_bundle(
             "verify.bundle",
             at=Location(download.url),
             message=f"it differs from the catalog in its {', '.join(differences)}",
-            hint="do not install from this site; its publisher must build it again",
+            hint=DO_NOT_INSTALL,
         )
     return bundle

@@ -17,7 +17,7 @@ from skillchop.fs.paths import local_target
 from skillchop.index import versions
 from skillchop.model.records import PackageRecord
 from skillchop.trust.root import SignedRoot
-from skillchop.verify.problems import problems_of
+from skillchop.verify.index import problems_of
 
 # In our pages every `<` starts a tag, and every attribute is in double quotes.
 _ADDRESS = re.compile(

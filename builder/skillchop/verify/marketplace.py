@@ -6,6 +6,7 @@ whichever program unpacks it.
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from skillchop.client.bundles import DO_NOT_INSTALL
 from skillchop.client.index.reader import IndexReader
 from skillchop.diagnostics import Diagnostic, Location, error
 from skillchop.fs.files import digest_of
@@ -14,7 +15,6 @@ from skillchop.marketplace.plugins import FORMAT, plugin_list_of
 from skillchop.marketplace.tarball import integrity_of, tarball_of
 from skillchop.model import layout
 from skillchop.model.records import MARKETPLACE, IndexRoot, Marketplace, Record
-from skillchop.verify.problems import DO_NOT_INSTALL
 
 
 def marketplace_in(root: IndexRoot) -> Marketplace | None:
