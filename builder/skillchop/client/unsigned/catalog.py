@@ -1,41 +1,36 @@
 """What a repository and a folder share: a tree of skills, of which only the needed are read."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from posixpath import join, normpath
-from typing import TypeVar
+from posixpath import normpath
 
-import msgspec
 from msgspec import structs
 
 from skillchop.catalog.discovery import FoundPackage, PackageTree
 from skillchop.catalog.groups.keep import collections_after_init
-from skillchop.catalog.plugins.find import MARKETPLACE_FILES
-from skillchop.catalog.plugins.manifest import PluginSource
 from skillchop.catalog.registry.read import REGISTRY
 from skillchop.catalog.settings import SITE
 from skillchop.client.catalog import OpenCatalog
 from skillchop.client.fetchers import MemoryFetcher
 from skillchop.client.index.reader import IndexReader, not_found_among
 from skillchop.client.unsigned.examine import SKILLS_WORTH_A_WORKER, Examiner
-from skillchop.client.unsigned.index import UnsignedIndex, compose_unsigned
+from skillchop.client.unsigned.folders import plugin_at, plugins_around, plugins_below, skills_below
+from skillchop.client.unsigned.index import OwnIndexReader, UnsignedIndex, compose_unsigned
 from skillchop.client.unsigned.reviews import read_reviews_in, review_paths
 from skillchop.client.unsigned.skills import PackageReader, UnsignedPackage, key_of
 from skillchop.client.unsigned.yanks import Log, log_folder, statement_files, with_yank, yank_of
 from skillchop.diagnostics import Diagnostic, some_of
 from skillchop.errors import InvalidSource, SkillchopError
 from skillchop.fs import shell
-from skillchop.fs.paths import inside, parents
+from skillchop.fs.paths import inside
 from skillchop.index.records import records_of
 from skillchop.index.reviews import listed_reviews, review_files, with_reviews
 from skillchop.index.versions import Version
 from skillchop.jobs.pool import Progress
 from skillchop.model import (
-    PLUGIN_MANIFEST,
-    JsonObject,
     Kind,
     id_of,
     is_package_name,
@@ -49,7 +44,6 @@ from skillchop.model.records import (
     REQUIRES,
     UPSTREAM,
     ComponentKind,
-    IndexRoot,
     PackageRecord,
     PackageSource,
     Record,
@@ -59,29 +53,6 @@ from skillchop.model.reviews import REVIEWS, ListedReviews, Review
 from skillchop.model.sources import Catalog, LeftOut, Package, Settings
 from skillchop.package.files import PackageFiles
 from skillchop.reviews.folder import StoredReview
-
-T = TypeVar("T")
-
-
-class _OwnIndexReader(IndexReader):
-    """Reads an index that was made here. No site's schema applies: its provider is an address."""
-
-    def __init__(
-        self,
-        fetcher: MemoryFetcher,
-        root: IndexRoot,
-        reviews_of: Callable[[Record], Sequence[Review]],
-    ) -> None:
-        super().__init__(fetcher, root)
-        self._reviews_of = reviews_of
-
-    def reviews(self, record: Record) -> Sequence[Review]:
-        """Return the reviews as its catalog does, which knows of a damaged one."""
-        return self._reviews_of(record)
-
-    def convert(self, schema: str, document: JsonObject, shape: type[T]) -> T:
-        """Return a document as its type."""
-        return msgspec.convert(document, shape)
 
 
 class UnsignedCatalog(OpenCatalog):
@@ -116,7 +87,7 @@ class UnsignedCatalog(OpenCatalog):
         if not self._index:
             index = self._make_index()
             fetcher = MemoryFetcher(self.origin.address or "", index.files)
-            self._index = _OwnIndexReader(fetcher, index.root, self.reviews_of)
+            self._index = OwnIndexReader(fetcher, index.root, self.reviews_of)
             self.refused = index.refused
         return self._index
 
@@ -186,14 +157,11 @@ class UnsignedCatalog(OpenCatalog):
         if path in tree.folders:
             tree.expect([path])
             return [self._record_of(tree.skill_at(path))]
-        below = [each for each in tree.folders if path == "." or inside(each, path)]
-        tree.expect(below)
-        found = tree.first_of_each_name(below)
-        public = [skill for skill in found if not skill.set_aside]
-        self._open().expect(public)
+        found = skills_below(tree, path)
+        self._open().expect(found)
         records = []
         refusals: list[Diagnostic] = []
-        for skill in public or found:
+        for skill in found:
             try:
                 records.append(self._record_of(skill))
             except InvalidSource as refused:
@@ -203,46 +171,23 @@ class UnsignedCatalog(OpenCatalog):
         if not records:
             message = f"{self.origin.provider_id} has no skill in or below `{folder}`"
             hint = "name a folder that has a SKILL.md"
-            if plugins := [plugin.name for plugin in self._plugins_below(path)]:
+            if plugins := [plugin.name for plugin in plugins_below(tree, path)]:
                 hint = f"name one of its plugins, with --from: {some_of(plugins, 30)}"
             raise SkillchopError("not_found", message, hint=hint)
         return records
 
     def plugin_in(self, folder: str) -> PackageRecord | None:
-        """Return the plugin that a folder is: its only one, unless that leaves out a skill there.
-
-        A skill's folder is that skill, unless it is a plugin with more.
-        """
-        tree = self.tree()
-        path = self._in_tree(folder)
-        if path in tree.folders and not tree.checkout.status(normpath(f"{path}/{PLUGIN_MANIFEST}")):
+        """Return the plugin that a folder is, if it is one."""
+        plugin = plugin_at(self.tree(), self._in_tree(folder))
+        if not plugin:
             return None
-        plugins = self._plugins_below(path)
-        own = [plugin for plugin in plugins if plugin.path == path]
-        if len(own or plugins) != 1:
-            return None
-        [plugin] = own or plugins
-        if path in tree.folders and not (own and _has_more(tree.plugin_of(plugin))):
-            return None
-        if not own:
-            others = [each for each in tree.folders if _is_at(each, path)]
-            others = [each for each in others if not _is_at(each, plugin.path)]
-            if not all(skill.set_aside for skill in tree.first_of_each_name(others)):
-                return None
         return self._record_of(plugin)
 
     def plugins_with_more(self, record: PackageRecord) -> list[str]:
         """Return the plugins around a skill that hold it, and more than skills."""
         if record.kind is Kind.PLUGIN:
             return []
-        tree = self.tree()
-        path = self._path(record)
-        around = [each for each in ("", *parents(path), path) if _is_at(each, tree.folder or ".")]
-        manifests = [*MARKETPLACE_FILES, PLUGIN_MANIFEST]
-        tree.checkout.expect(join(folder, name) for folder in around for name in manifests)
-        skill_file = tree.skill_file_of(tree.skill_at(path))
-        plugins = (plugin for folder in around for plugin in tree.plugin_finder.in_folder(folder))
-        return [each.name for each in plugins if _has_more(each) and each.holds(skill_file)]
+        return plugins_around(self.tree(), self._path(record))
 
     def reviews_of(self, record: Record) -> Sequence[Review]:
         """Return the reviews in `catalog/reviews/`. They were checked when the record was made."""
@@ -358,10 +303,6 @@ class UnsignedCatalog(OpenCatalog):
                 packages.append(self._open().read(each))
         return packages
 
-    def _plugins_below(self, path: str) -> list[FoundPackage]:
-        public = (plugin for plugin in self.tree().plugins if not plugin.set_aside)
-        return [plugin for plugin in public if _is_at(plugin.path, path)]
-
     def _found_at(self, name: str, path: str) -> FoundPackage | None:
         """Return the package of this name in one folder of the tree, whatever its namesakes."""
         tree = self.tree()
@@ -466,13 +407,3 @@ class UnsignedCatalog(OpenCatalog):
 
     def _from_address(self, path: str) -> str:
         return inside(path, self.tree().folder) or "."
-
-
-def _is_at(path: str, folder: str) -> bool:
-    return folder in (".", path) or bool(inside(path, folder))
-
-
-def _has_more(plugin: PluginSource) -> bool:
-    with suppress(InvalidSource):
-        return bool(plugin.kinds_besides_skills)
-    return False

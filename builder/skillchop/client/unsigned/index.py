@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 from msgspec import Struct, structs
@@ -13,21 +14,25 @@ from msgspec import Struct, structs
 from skillchop import __version__, limits
 from skillchop.catalog.plugins.read import read_released_plugin
 from skillchop.catalog.skills.read import read_released_skill
+from skillchop.client.fetchers import MemoryFetcher
+from skillchop.client.index.reader import IndexReader
 from skillchop.client.unsigned.skills import UnsignedPackage
 from skillchop.errors import InvalidSource, SkillchopError
 from skillchop.fs.files import read_bounded, write_atomically
 from skillchop.index.compose import compose
 from skillchop.index.records import documents_of, records_of
 from skillchop.jobs.pool import JobPool, Progress
-from skillchop.model import Kind, layout
+from skillchop.model import JsonObject, Kind, layout
 from skillchop.model.collections import Collection
-from skillchop.model.records import SEARCH_INDEX, IndexRoot, PackageRecord
+from skillchop.model.records import SEARCH_INDEX, IndexRoot, PackageRecord, Record
+from skillchop.model.reviews import Review
 from skillchop.model.sources import Catalog, Package, Settings
 from skillchop.search.build import build_index
 from skillchop.search.entries import entries_of
 from skillchop.search.glossary import glossary_file
 
 _log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 
 class UnsignedIndex(Struct, frozen=True):
@@ -37,6 +42,27 @@ class UnsignedIndex(Struct, frozen=True):
     files: dict[str, bytes]
     refused: tuple[str, ...]
     """The names of the skills that it leaves out, since they could not be installed."""
+
+
+class OwnIndexReader(IndexReader):
+    """Reads an index that was made here. No site's schema applies: its provider is an address."""
+
+    def __init__(
+        self,
+        fetcher: MemoryFetcher,
+        root: IndexRoot,
+        reviews_of: Callable[[Record], Sequence[Review]],
+    ) -> None:
+        super().__init__(fetcher, root)
+        self._reviews_of = reviews_of
+
+    def reviews(self, record: Record) -> Sequence[Review]:
+        """Return the reviews as its catalog does, which knows of a damaged one."""
+        return self._reviews_of(record)
+
+    def convert(self, schema: str, document: JsonObject, shape: type[T]) -> T:
+        """Return a document as its type."""
+        return msgspec.convert(document, shape)
 
 
 def compose_unsigned(
