@@ -5,9 +5,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from skillchop import limits
 from skillchop.client.addresses import parse_address
 from skillchop.client.catalog import OpenCatalog, open_source
 from skillchop.client.connection import TrustSession
+from skillchop.client.entries import record_as_json
 from skillchop.client.index.query import Listing
 from skillchop.errors import SkillchopError
 from skillchop.model import JsonObject, Kind
@@ -56,7 +58,7 @@ class Reader:
 
     def record(self, kind: Listable, id: str) -> JsonObject:
         """Return the record of an entry, found by its id or a former one, listed or not."""
-        return self._index.checked_json(kind, id)
+        return record_as_json(self._index, kind, id)
 
     def reviews(self, kind: Kind, id: str) -> JsonObject:
         """Return the `reviews` of an entry's version, or the `other_versions` that have one.
@@ -67,7 +69,8 @@ class Reader:
 
     def text(self, document: JsonObject) -> str:
         """Return the text of one of a record's `documents`."""
-        return self._index.text(document["url"], document["digest"])
+        data = self._index.fetch(document["url"], document["digest"], limits.FILE_BYTES)
+        return data.decode("utf-8-sig", errors="replace")
 
 
 @contextmanager

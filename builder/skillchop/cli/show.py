@@ -21,7 +21,7 @@ from skillchop.cli.reading import from_catalogs, open_catalogs
 from skillchop.cli.terminal import Terminal
 from skillchop.client.catalog import OpenCatalog
 from skillchop.client.catalog_set import CatalogSet
-from skillchop.client.entries import kinds_of, path_in, read_file
+from skillchop.client.entries import kinds_of, look_up, path_in, read_file
 from skillchop.client.index.reader import IndexReader
 from skillchop.errors import InvalidSource, SkillchopError
 from skillchop.fs.files import digest_of
@@ -152,7 +152,7 @@ def _records(request: _Request, catalogs: CatalogSet) -> Outcome:
 
 def _look_up(request: _Request, identifier: str, catalog: OpenCatalog) -> list[JsonObject]:
     kinds = request.kinds_in(catalog.index(), identifier)
-    results = [catalog.index().look_up(kind, identifier) for kind in kinds]
+    results = [look_up(catalog.index(), kind, identifier) for kind in kinds]
     if request.files:
         for result in results:
             name = package_name(Kind(result["record"]["kind"]), result["record"]["id"])

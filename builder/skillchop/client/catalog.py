@@ -118,7 +118,7 @@ class OpenCatalog(ABC):
 
     def present_name(self, name: str) -> str | None:
         """Return the name of the skill that has or had this name, if there is one."""
-        return next((record.name for record in self.index().skills_among([name])), None)
+        return self.index().present_name(name)
 
     def skills_in(self, folder: str) -> list[PackageRecord]:
         """Return the skill in a folder of an unsigned catalog, or else all below it, or raise."""

@@ -1,13 +1,16 @@
-"""Find an entry whose kind was not given, and read one of its files."""
+"""Find an entry whose kind was not given, give it as JSON, and read one of its files."""
+
+from collections.abc import Sequence
 
 from skillchop.client.catalog import OpenCatalog
 from skillchop.client.index.reader import IndexReader
 from skillchop.diagnostics import some_of, suggestion
 from skillchop.errors import SkillchopError
 from skillchop.index.versions import version_with
-from skillchop.model import Kind, is_plugin, package_name
-from skillchop.model.collections import COLLECTION, Listable
-from skillchop.model.records import PackageRecord, Record
+from skillchop.model import JsonObject, Kind, is_plugin, package_name
+from skillchop.model.collections import COLLECTION, Collection, Listable
+from skillchop.model.records import PART_OF, PackageRecord, Record
+from skillchop.model.reviews import REVIEWS
 
 
 def kinds_of(reader: IndexReader, identifier: str, kind: Listable | None) -> list[Listable]:
@@ -20,7 +23,7 @@ def kinds_of(reader: IndexReader, identifier: str, kind: Listable | None) -> lis
     if kind in (None, Kind.SKILL) and is_plugin(identifier):
         kind = Kind.PLUGIN
     if kind:
-        reader.record_as_json(kind, identifier)
+        reader.entry(kind, identifier)
         return [kind]
     kinds: list[Listable] = []
     close: list[str] = []
@@ -41,6 +44,37 @@ def kinds_of(reader: IndexReader, identifier: str, kind: Listable | None) -> lis
         message = f"{reader.root.provider_id} has no `{identifier}`"
         raise SkillchopError("not_found", message, hint=hint, data={"suggestions": close})
     return kinds
+
+
+def record_as_json(reader: IndexReader, kind: Listable, identifier: str) -> JsonObject:
+    """Return a collection, or an entry's record once the reviews that it repeats are checked."""
+    entry = reader.entry(kind, identifier)
+    if not isinstance(entry, Collection):
+        reader.reviews(entry)
+    return entry.to_json()
+
+
+def look_up(reader: IndexReader, kind: Listable, identifier: str) -> JsonObject:
+    """Return an entry's `record` as a result, with any `collections` and checked `reviews`.
+
+    `plugins` names those that hold a skill and more, or the one that a collection is of.
+    """
+    entry = reader.entry(kind, identifier)
+    result: JsonObject = {"id": identifier, "status": "succeeded", "record": entry.to_json()}
+    plugins: Sequence[str] = ()
+    if isinstance(entry, Collection):
+        if reader.item_in(reader.root.listed(Kind.PLUGIN), entry.id):
+            plugins = [entry.id]
+    else:
+        plugins = PART_OF.read(entry) or ()
+        holders = [each.id for each in reader.collections() if entry.id in each.members(entry.kind)]
+        if holders:
+            result["collections"] = holders
+        if REVIEWS.is_in(entry):
+            result["reviews"] = reader.standing(entry).to_json()
+    if plugins:
+        result["plugins"] = [package_name(Kind.PLUGIN, plugin) for plugin in plugins]
+    return result
 
 
 def path_in(record: Record, typed: str) -> str:

@@ -6,7 +6,7 @@ from functools import partial
 from skillchop import limits
 from skillchop.client.catalog import OpenCatalog
 from skillchop.client.catalog_set import CatalogSet
-from skillchop.client.entries import read_text, readable_paths
+from skillchop.client.entries import look_up, read_text, readable_paths, record_as_json
 from skillchop.client.index.query import Listing
 from skillchop.diagnostics import some_of
 from skillchop.errors import SkillchopError
@@ -242,7 +242,7 @@ def _look_up(catalogs: CatalogSet, kind: Listable, typed: str) -> JsonObject:
     except SkillchopError as error:
         return {"id": typed, "status": "failed", "error": error_data(error)}
     try:
-        result = catalogs.read(name, lambda catalog: catalog.index().look_up(kind, identifier))
+        result = catalogs.read(name, lambda catalog: look_up(catalog.index(), kind, identifier))
     except SkillchopError as error:
         if error.code != "not_found":
             raise
@@ -262,7 +262,7 @@ def _part_of_text(given: JsonObject, identifier: str, catalog: OpenCatalog) -> J
     kind = listable(given["kind"])
     if kind == COLLECTION or given.get("record"):
         path = None
-        whole = to_json(reader.checked_json(kind, identifier))
+        whole = to_json(record_as_json(reader, kind, identifier))
     else:
         record = reader.record(kind, identifier)
         path = _path_of(record, given.get("path"))

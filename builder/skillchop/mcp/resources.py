@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlencode
 from skillchop import limits
 from skillchop.client.catalog import OpenCatalog
 from skillchop.client.catalog_set import CatalogSet
-from skillchop.client.entries import read_text, readable_paths
+from skillchop.client.entries import read_text, readable_paths, record_as_json
 from skillchop.client.index.reader import IndexReader
 from skillchop.errors import SkillchopError
 from skillchop.mcp.replies import BASE, address_of, largest_listing, reply, to_json
@@ -138,7 +138,7 @@ def _read(catalog: OpenCatalog, uri: str, *, runs_tools: bool) -> list[tuple[str
     if not identifier:
         return [(to_json(_page(catalog, kind, query)), JSON)]
     if not path:
-        record = reader.record_as_json(kind, unquote(identifier))
+        record = record_as_json(reader, kind, unquote(identifier))
         return _text_page(to_json(record), JSON, uri, query)
     if kind == COLLECTION:
         raise _no_resource(uri)

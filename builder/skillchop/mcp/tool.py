@@ -43,7 +43,7 @@ def with_catalog_argument(takes: JsonObject, catalogs: CatalogSet) -> JsonObject
 
 def locate_entry(catalogs: CatalogSet, kind: Listable, typed: str) -> tuple[str, str]:
     """Return the catalog that has an entry of this kind, and the entry's id there."""
-    return catalogs.locate(typed, lambda index, identifier: index.record_as_json(kind, identifier))
+    return catalogs.locate(typed, lambda index, identifier: index.entry(kind, identifier))
 
 
 def only_catalog(catalogs: CatalogSet) -> str:

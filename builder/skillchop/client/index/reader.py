@@ -1,7 +1,6 @@
 """Read one snapshot of a catalog, checking each file against the hash that led to it."""
 
 import logging
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from typing import Any, TypeVar, cast
@@ -27,7 +26,6 @@ from skillchop.model.collections import (
 from skillchop.model.records import (
     BUNDLED_IN,
     COLLECTION_LIST,
-    PART_OF,
     PLUGINS,
     RECORD_TYPES,
     IndexRoot,
@@ -82,7 +80,6 @@ class IndexReader:
         self._queries: Queries | None = None
         self._aliases: dict[tuple[Kind, str], str] | None = None
         self._collections: tuple[Collection, ...] | None = None
-        self._memberships: dict[tuple[Kind, str], list[str]] | None = None
 
     def items(self, kind: Kind) -> Iterator[Item]:
         """Yield every listed item of one kind, in id order."""
@@ -91,9 +88,17 @@ class IndexReader:
     def item(self, kind: Kind, identifier: str) -> Item | None:
         """Return the item with exactly this id, listed or not."""
         for chain in self._chains_of(kind):
-            item = self._item_in(chain, identifier)
+            item = self.item_in(chain, identifier)
             if item:
                 return item
+        return None
+
+    def item_in(self, chain: PageChain, identifier: str) -> Item | None:
+        """Return the item with this id in a chain, for which one page at most is fetched."""
+        for page in chain.pages:
+            if page.first_id and page.last_id and page.first_id <= identifier <= page.last_id:
+                items = self.page(page.cursor).items
+                return next((item for item in items if item.id == identifier), None)
         return None
 
     def record(self, kind: Kind, identifier: str) -> Record:
@@ -115,17 +120,11 @@ class IndexReader:
             raise not_found_among(known, kind, identifier, self.root.provider_id)
         return self.record_of(item)
 
-    def record_as_json(self, kind: Listable, identifier: str) -> JsonObject:
-        """Return the record of an entry, or a collection, as plain JSON values."""
+    def entry(self, kind: Listable, identifier: str) -> Record | Collection:
+        """Return the `record` of an entry, or a `collection`."""
         if kind == COLLECTION:
-            return self.collection(identifier).to_json()
-        return self.record(kind, identifier).to_json()
-
-    def checked_json(self, kind: Listable, identifier: str) -> JsonObject:
-        """Return `record_as_json`, once the reviews that it repeats have been checked."""
-        if kind != COLLECTION:
-            self.reviews(self.record(kind, identifier))
-        return self.record_as_json(kind, identifier)
+            return self.collection(identifier)
+        return self.record(kind, identifier)
 
     def skill(self, name: str) -> PackageRecord:
         """Return the record of a package, found by its name or a former one."""
@@ -142,11 +141,12 @@ class IndexReader:
             return None
         return cast(PackageRecord, self.record_of(item))
 
-    def skills_among(self, values: Iterable[str]) -> list[PackageRecord]:
-        """Return the skills that values of `metadata.requires` name. Other values are skipped."""
-        items = filter(None, (self._item_known_as(*split_name(value)) for value in values))
-        by_name = {(item.kind, item.id): item for item in items}
-        return [cast(PackageRecord, self.record_of(item)) for item in by_name.values()]
+    def present_name(self, name: str) -> str | None:
+        """Return the name of the package that has or had this name, if there is one."""
+        item = self._item_known_as(*split_name(name))
+        if not item:
+            return None
+        return package_name(item.kind, item.id)
 
     def collections(self) -> tuple[Collection, ...]:
         """Fetch every collection, once. They are in the publisher's order."""
@@ -164,41 +164,6 @@ class IndexReader:
         if identifier not in by_id:
             raise not_found_among(list(by_id), COLLECTION, identifier, self.root.provider_id)
         return by_id[identifier]
-
-    def collections_of(self, kind: Kind, identifier: str) -> tuple[str, ...]:
-        """Return the ids of the collections that an entry is in."""
-        if self._memberships is None:
-            memberships = defaultdict(list)
-            for collection in self.collections():
-                for entry in collection.entries:
-                    memberships[entry].append(collection.id)
-            self._memberships = memberships
-        return tuple(self._memberships.get((kind, identifier), ()))
-
-    def look_up(self, kind: Listable, identifier: str) -> JsonObject:
-        """Return an entry's `record` as a result, with any `collections` and checked `reviews`.
-
-        `plugins` names those that hold a skill and more, or the one that a collection is of.
-        """
-        result: JsonObject = {"id": identifier, "status": "succeeded"}
-        plugins: Sequence[str] = ()
-        if kind == COLLECTION:
-            collection = self.collection(identifier)
-            result["record"] = collection.to_json()
-            if self._item_in(self.root.listed(Kind.PLUGIN), collection.id):
-                plugins = [collection.id]
-        else:
-            record = self.record(kind, identifier)
-            result["record"] = record.to_json()
-            plugins = PART_OF.read(record) or ()
-            collections = self.collections_of(record.kind, record.id)
-            if collections:
-                result["collections"] = list(collections)
-            if REVIEWS.is_in(record):
-                result["reviews"] = self.standing(record).to_json()
-        if plugins:
-            result["plugins"] = [package_name(Kind.PLUGIN, plugin) for plugin in plugins]
-        return result
 
     def record_of(self, item: Item) -> Record:
         """Fetch the record that an item links to."""
@@ -241,10 +206,6 @@ class IndexReader:
     def document(self, listed: ListedDocument) -> bytes:
         """Fetch the bytes of one of a record's documents."""
         return self.fetch(listed.url, listed.digest, limits.FILE_BYTES)
-
-    def text(self, url: str, digest: str) -> str:
-        """Fetch the text of one of a record's documents."""
-        return self.fetch(url, digest, limits.FILE_BYTES).decode("utf-8-sig", errors="replace")
 
     def bundle(self, download: Download) -> bytes:
         """Fetch a bundle's zip. It is too large to be kept in memory."""
@@ -405,19 +366,12 @@ class IndexReader:
             yield unlisted
 
     def _item_known_as(self, kind: Kind, identifier: str) -> Item | None:
-        listed = self._item_in(self.root.listed(kind), identifier)
+        listed = self.item_in(self.root.listed(kind), identifier)
         if listed:
             return listed
         if self._aliases is None:
             self._aliases = {(each.kind, each.alias): each.id for each in self.queries().aliases}
         return self.item(kind, self._aliases.get((kind, identifier), identifier))
-
-    def _item_in(self, chain: PageChain, identifier: str) -> Item | None:
-        for page in chain.pages:
-            if page.first_id and page.last_id and page.first_id <= identifier <= page.last_id:
-                items = self.page(page.cursor).items
-                return next((item for item in items if item.id == identifier), None)
-        return None
 
 
 def not_found_among(
