@@ -60,8 +60,8 @@ def sign_root(root: Root, checksums_digest: str, key: SigningKey) -> bytes:
 def verify_root(data: bytes) -> SignedRoot:
     """Parse a signed root, and check its signature and its changes of key."""
     try:
-        key = _key_named_in(data)
-        statement = envelope.verify(data, key, _PREDICATE_TYPE)
+        statement = envelope.verify_by_own_key(data, _key_named_in, _PREDICATE_TYPE)
+        key = _key_named_in(statement)
         root = schemas.parse("root", statement.predicate, Root)
         if (statement.subject, root.signer.id) != (CHECKSUMS, key.signer):
             raise SignatureError("its subject or its signer id is not what it should be")
@@ -76,8 +76,8 @@ def verify_root(data: bytes) -> SignedRoot:
     return SignedRoot(root, key, key_chain, statement.digest, digest)
 
 
-def _key_named_in(data: bytes) -> PublicKey:
-    match envelope.parse_unverified(data).predicate:
+def _key_named_in(statement: envelope.Statement) -> PublicKey:
+    match statement.predicate:
         case {"schema_version": 1, "signer": {"public_key": str(pem)}}:
             return PublicKey.from_pem(pem.encode())
         case {"schema_version": int(version)} if version != 1:

@@ -34,6 +34,9 @@ class _Statement(Struct):
     files: dict[str, str] = {}
     reason: list[tuple[str, str]] = []
 
+    def as_yank(self) -> Yank:
+        return Yank(dict(self.reason), purged=False)
+
 
 class _ReleaseFile(Struct):
     statement: _Statement
@@ -47,7 +50,7 @@ class _SkillRelease(Struct):
     def yank(self) -> Yank | None:
         if not self.yanking:
             return None
-        return Yank(dict(self.yanking.reason), purged=False)
+        return self.yanking.as_yank()
 
 
 def log_folder(checkout: Checkout, name: str, skill_folder: str) -> str:
@@ -83,7 +86,7 @@ def with_yank(record: PackageRecord, logs: Sequence[Log]) -> PackageRecord:
         powers=record.powers,
         changes=Changes((), (), (), (), ()),
         migrations={},
-        yanked=Yank(dict(yank.reason), purged=False),
+        yanked=yank.as_yank(),
     )
     return structs.replace(record, status="yanked", released=True, versions=(release,))
 
@@ -93,7 +96,7 @@ def yank_of(logs: Iterable[Log], fingerprint: str) -> Yank | None:
     yank = _yanking(logs, fingerprint)
     if not yank:
         return None
-    return Yank(dict(yank.reason), purged=False)
+    return yank.as_yank()
 
 
 def _yanking(logs: Iterable[Log], fingerprint: str) -> _Statement | None:
