@@ -6,7 +6,7 @@ import click
 
 from skillchop.cli.command import Group, Outcome, action
 from skillchop.cli.options.catalog import complete_catalog, ref_option, typed_address
-from skillchop.cli.options.trust import TrustFlags, trust_from, trust_options
+from skillchop.cli.options.trust import TrustFlags, signer_in_words, trust_from, trust_options
 from skillchop.cli.terminal import Terminal, table
 from skillchop.client.http.tokens import variables_from
 from skillchop.client.state import catalogs, pins
@@ -67,10 +67,8 @@ def add(
         return Outcome(
             _with_signer(added) | opened.unsigned_fields(), lines, scope=added.provider_id
         )
-    pinned = f"Pinned {opened.origin.signer}"
-    if opened.origin.preview:
-        pinned += " (a throwaway key for previews)"
-    lines = [f"Added {name}: {skills} at {added.address}", pinned]
+    signer = signer_in_words(opened.origin.signer, preview=opened.origin.preview)
+    lines = [f"Added {name}: {skills} at {added.address}", f"Pinned {signer}"]
     return Outcome(_with_signer(added), lines, scope=added.provider_id)
 
 
@@ -83,7 +81,7 @@ def list_added(terminal: Terminal) -> Outcome:
         (
             item["name"],
             item["address"],
-            _signer_in_words(item),
+            _pin_in_words(item),
             _tokens_in_words(item),
         )
         for item in items
@@ -105,7 +103,7 @@ def remove(terminal: Terminal, name: str) -> Outcome:
     return Outcome({"removed": removed}, lines, scope=removed["provider_id"])
 
 
-def _signer_in_words(item: JsonObject) -> str:
+def _pin_in_words(item: JsonObject) -> str:
     if not item["signed"]:
         return "unsigned"
     return item["signer"] or "no signer is pinned; add it again"

@@ -6,7 +6,7 @@ import click
 
 from skillchop.cli.command import Command, Outcome, UserPath, action
 from skillchop.cli.options.catalog import complete_address, typed_address
-from skillchop.cli.options.trust import TrustFlags, trust_from, trust_options
+from skillchop.cli.options.trust import TrustFlags, signer_in_words, trust_from, trust_options
 from skillchop.cli.terminal import Terminal
 from skillchop.diagnostics import counted
 from skillchop.mirror import mirror_site
@@ -40,13 +40,10 @@ def mirror(terminal: Terminal, catalog: str, folder: Path, trust_flags: TrustFla
         "fetched": mirrored.fetched,
         "withheld": mirrored.withheld,
     }
-    signer = f"signer {root.signer.id}"
-    if root.preview:
-        signer += " (a throwaway key for previews)"
     lines = [
         f"{folder} has {root.provider_id} as of {root.issued_at}: "
         f"{counted(mirrored.files, 'file')}, {mirrored.fetched:,} of them fetched now",
-        signer,
+        f"signer {signer_in_words(root.signer.id, preview=root.preview)}",
     ]
     if mirrored.withheld:
         lines.append(f"left out, since its host does not serve it: {', '.join(mirrored.withheld)}")

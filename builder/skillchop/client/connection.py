@@ -16,12 +16,7 @@ from typing import TYPE_CHECKING, Self
 
 from skillchop import limits
 from skillchop.client.addresses import no_catalog
-from skillchop.client.fetchers import (
-    Fetcher,
-    FolderFetcher,
-    is_web,
-    site_address,
-)
+from skillchop.client.fetchers import Fetcher, FolderFetcher, is_web, site_address
 from skillchop.client.http.tokens import NO_TOKENS, TokenVariables
 from skillchop.client.state import catalogs, pins
 from skillchop.errors import SkillchopError
@@ -136,15 +131,10 @@ def canonical_address(address: str) -> str:
         return address
     if is_web(address):
         return site_address(address)
-    return str(real_path(folder_at(address)))
-
-
-def folder_at(address: str) -> Path:
-    """Return the folder at an address that is no URL, or raise."""
     folder = os.path.expanduser(address)
     if not os.path.isdir(folder):
         raise no_catalog(address, "it is not a folder")
-    return Path(folder)
+    return str(real_path(Path(folder)))
 
 
 def open_site(

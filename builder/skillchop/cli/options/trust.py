@@ -76,12 +76,9 @@ def trust_from(
     def ask(identity: SignerIdentity) -> bool:
         if not terminal.interactive:
             return False
-        shown = identity.signer
-        if identity.preview:
-            shown += " (a throwaway key for previews)"
         terminal.say(
             f"{identity.address} says that it is {identity.provider_id}, and is signed by",
-            f"  {shown}",
+            f"  {signer_in_words(identity.signer, preview=identity.preview)}",
             "That proves nothing until you compare it with an id that came by another route.",
         )
         return terminal.confirm(question)
@@ -95,6 +92,13 @@ def trust_from(
     return TrustSession(
         options, purpose, ask=ask, notify=terminal.say, remotes=remotes_of(terminal)
     )
+
+
+def signer_in_words(signer: str, *, preview: bool) -> str:
+    """Return a signer id, with a warning if its key is only a preview's."""
+    if preview:
+        return f"{signer} (a throwaway key for previews)"
+    return signer
 
 
 def remotes_of(terminal: Terminal) -> Remotes:
