@@ -7,7 +7,9 @@ import click
 from skillchop.cli.command import Group, Outcome, action
 from skillchop.cli.options.catalog import complete_catalog, ref_option, typed_address
 from skillchop.cli.options.trust import TrustFlags, signer_in_words, trust_from, trust_options
+from skillchop.cli.output.listing import refused_lines, unsigned_in_words
 from skillchop.cli.terminal import Terminal, table
+from skillchop.client.catalog_set import add_catalog
 from skillchop.client.http.tokens import variables_from
 from skillchop.client.state import catalogs, pins
 from skillchop.client.state.catalogs import NamedCatalog
@@ -52,10 +54,6 @@ def add(
 
     ADDRESS is a signed site, a git repository such as github:OWNER/REPO, or a folder.
     """
-    # `list` and `remove` open nothing.
-    from skillchop.cli.output.listing import refused_lines, unsigned_in_words
-    from skillchop.client.catalog_set import add_catalog
-
     trust = trust_from(terminal, trust_flags, installs=True)
     address = typed_address(terminal, typed, ref).address
     tokens = variables_from(address, variable, header_env)

@@ -46,8 +46,7 @@ def mcp(
 
     def run(terminal: Terminal, options: CatalogOptions) -> Outcome:
         try:
-            from skillchop.mcp.server import serve  # These need the extra.
-            from skillchop.mcp.skills import ServedSkills
+            from skillchop.mcp import server, skills  # These need the extra.
         except ImportError:
             hint = "install skillchop again with its extra: pip install '.[mcp]'"
             raise SkillchopError(
@@ -59,13 +58,12 @@ def mcp(
             tools = reading_tools(catalogs) + runner.checking_tools()
             if may_run:
                 tools += runner.running_tools()
-            skills = None
+            served_skills = None
             if skill_names:
-                skills = ServedSkills(catalogs, skill_names, terminal.say)
-                skills.announce()
-            serve(
-                catalogs, tools, skills, explain=partial(as_error, if_interrupted="see `runs_list`")
-            )
+                served_skills = skills.ServedSkills(catalogs, skill_names, terminal.say)
+                served_skills.announce()
+            explain = partial(as_error, if_interrupted="see `runs_list`")
+            server.serve(catalogs, tools, served_skills, explain)
         return Outcome()
 
     # Standard output belongs to the protocol, so there is no `--json`.

@@ -14,19 +14,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from skillchop import limits
 from skillchop.client.addresses import checkout_at, no_catalog
-from skillchop.client.connection import (
-    TrustSession,
-    open_fetcher,
-)
-from skillchop.client.fetchers import (
-    Fetcher,
-    FileMissingError,
-    StaleSnapshotError,
-)
+from skillchop.client.connection import TrustSession, open_fetcher
+from skillchop.client.fetchers import Fetcher, FileMissingError, StaleSnapshotError
 from skillchop.client.http.requests import Reply
 from skillchop.client.http.tokens import NO_TOKENS, TokenVariables
 from skillchop.client.index.listing import listing
@@ -37,6 +30,7 @@ from skillchop.client.index.search import Searcher
 from skillchop.client.state.cache import FileCache
 from skillchop.diagnostics import Diagnostic
 from skillchop.errors import SkillchopError
+from skillchop.index.versions import Version, version_named
 from skillchop.model import JsonObject, Kind, layout, package_name
 from skillchop.model.addresses import CatalogKind, kind_of
 from skillchop.model.collections import Collection, Listable
@@ -50,14 +44,12 @@ from skillchop.model.records import (
 )
 from skillchop.model.releases import Origin, Yank
 from skillchop.model.reviews import Review
+from skillchop.model.sources import LeftOut
+from skillchop.package.files import PackageFiles
+from skillchop.reviews.content import files_of_method, files_of_tool
 from skillchop.trust import rules
 from skillchop.trust.root import SignedRoot, verify_root
 from skillchop.trust.rules import Purpose, SignerIdentity, TrustOptions
-
-if TYPE_CHECKING:
-    from skillchop.index.versions import Version
-    from skillchop.model.sources import LeftOut
-    from skillchop.package.files import PackageFiles
 
 T = TypeVar("T")
 
@@ -135,10 +127,6 @@ class OpenCatalog(ABC):
 
     def files_to_review(self, record: Record, version: str | None = None) -> PackageFiles:
         """Return what a review of a tool or a method is bound to. `version` is a tool's skill's."""
-        # `list` and `search` start without these.
-        from skillchop.index.versions import version_named
-        from skillchop.reviews.content import files_of_method, files_of_tool
-
         if isinstance(record, MethodRecord):
             return files_of_method(record, self.index().document)
         if name := BUNDLED_IN.read(record):
