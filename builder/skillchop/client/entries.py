@@ -67,7 +67,9 @@ def look_up(reader: IndexReader, kind: Listable, identifier: str) -> JsonObject:
             plugins = [entry.id]
     else:
         plugins = PART_OF.read(entry) or ()
-        holders = [each.id for each in reader.collections() if entry.id in each.members(entry.kind)]
+        holders = [
+            each.id for each in reader.collections() if (entry.kind, entry.id) in each.entries
+        ]
         if holders:
             result["collections"] = holders
         if REVIEWS.is_in(entry):
