@@ -136,7 +136,7 @@ class RemoteRepository:
             question, self._question = self._question, None
             assert question
             refs = {}
-            for line in question.wait().splitlines():
+            for line in question.wait().split("\n"):  # A name may hold any other line end.
                 commit, _, name = line.partition("\t")
                 is_own = name == DEFAULT_BRANCH or name.startswith((BRANCHES, TAGS))
                 if is_own and _COMMIT_ID.fullmatch(commit):
