@@ -28,6 +28,8 @@ _NO_RELEASE_LOG = ":(exclude)catalog/releases"
 _ALONG_FIRST_PARENTS = "--first-parent", "--diff-merges=first-parent", "--root"
 # A new repository has no commit. Any other failure must not pass for an empty history.
 _HEAD_IF_ANY = "--ignore-missing", "HEAD"
+# Where a commit starts in a log of the format `%x01%H`. A file's name may hold that byte too.
+_BEFORE_A_COMMIT = re.compile(r"\x01(?=[0-9a-f]{40})")
 # One change in `--name-status -z`: a move has two paths.
 _CHANGE = re.compile(r"(?:R100\0([^\0]+)|[A-Z]+)\0([^\0]+)\0")
 
@@ -139,12 +141,7 @@ class Repository:
     def ever_added(self, folder: str) -> dict[str, str]:
         """Return each file that any ancestor added below `folder`, with a commit that has it."""
         commits = "--full-history", "--diff-merges=first-parent", "--root", "--diff-filter=A"
-        form = "--relative", "--no-renames", "--name-only", "-z", "--format=%x01%H"
-        added: dict[str, str] = {}
-        for record in self._git("log", *commits, *form, *_HEAD_IF_ANY, "--", folder).split("\x01"):
-            commit, *lines = record.split("\0")
-            added |= {line.lstrip("\n"): commit for line in lines if line}
-        return added
+        return {path: commit for commit, _, paths in self._log(commits, folder) for path in paths}
 
     def commits_changing(self, text: str, path: str) -> list[str]:
         """Return the commits that added `text` to a file or removed it, newest first."""
@@ -176,9 +173,8 @@ class Repository:
 
     def deleted(self) -> list[str]:
         """Return the files that a commit or the working tree has removed."""
-        form = "--relative", "--no-renames", "--name-only", "--format=", "--diff-filter=D", "-z"
-        log = self._git("log", *_ALONG_FIRST_PARENTS, *form, *_HEAD_IF_ANY, "--", ".")
-        in_history = {path.lstrip("\n") for path in log.split("\0") if path}
+        log = self._log([*_ALONG_FIRST_PARENTS, "--diff-filter=D"], ".")
+        in_history = {path for _, _, paths in log for path in paths}
         return sorted(in_history | {path for state, path in self._status if "D" in state})
 
     def revisions(self, watched: Mapping[str, Sequence[str]]) -> dict[str, Revision]:
@@ -199,8 +195,11 @@ class Repository:
         for name in watched.keys() - revisions.keys():
             for path in watched[name]:
                 watchers[composed(path)].append(name)
-        log = self._log() if watchers else ()
-        for revision, paths in log:
+        log = self._log(_ALONG_FIRST_PARENTS, ".", _NO_RELEASE_LOG) if watchers else ()
+        for commit, has_parents, paths in log:
+            revision = Revision("committed", commit)
+            if self.shallow and not has_parents:
+                revision = Revision("unknown_in_shallow_clone")
             for path in _affected(paths):
                 for name in watchers.pop(path, ()):
                     revisions.setdefault(name, revision)
@@ -220,7 +219,7 @@ class Repository:
         commits = "--topo-order", "--root", "--diff-merges=combined", "--find-renames=100%"
         log = self._git("log", *commits, *form, *_HEAD_IF_ANY, "--", *among)
         edits = {}
-        for record in composed(log).split("\x01")[1:]:
+        for record in _BEFORE_A_COMMIT.split(composed(log))[1:]:
             commit, _, changes = record.partition("\0")
             for moved_from, path in _CHANGE.findall(changes):
                 if path in followed and moved_from:
@@ -279,19 +278,14 @@ class Repository:
     def _from_top(self, path: str) -> str:
         return normpath(self.prefix + path)
 
-    def _log(self) -> Iterator[tuple[Revision, list[str]]]:
-        """Each commit with the files that it changed, newest first."""
+    def _log(self, options: Sequence[str], *paths: str) -> Iterator[tuple[str, bool, list[str]]]:
+        """Each commit, newest first, with whether it has parents and the files that it changed."""
         form = "--relative", "--no-renames", "--name-only", "-z", "--format=%x01%H %P"
-        sources = "--", ".", _NO_RELEASE_LOG
-        log = self._git("log", *_ALONG_FIRST_PARENTS, *form, *_HEAD_IF_ANY, *sources)
-        for record in log.split("\x01")[1:]:
+        log = self._git("log", *options, *form, *_HEAD_IF_ANY, "--", *paths)
+        for record in _BEFORE_A_COMMIT.split(log)[1:]:
             header, *lines = record.split("\0")
             commit, *ancestors = header.split()
-            paths = [line.lstrip("\n") for line in lines if line]
-            if self.shallow and not ancestors:
-                yield Revision("unknown_in_shallow_clone"), paths
-            else:
-                yield Revision("committed", commit), paths
+            yield commit, bool(ancestors), [line.lstrip("\n") for line in lines if line]
 
     @cached_property
     def _tracked(self) -> dict[str, Tracked]:
