@@ -13,6 +13,7 @@ from msgspec import Struct, structs
 
 from skillchop.catalog.files.checkout import Checkout
 from skillchop.errors import InvalidSource
+from skillchop.formats import json
 from skillchop.fs.paths import is_skill_name, parents
 from skillchop.model import NOT_DECLARED, Kind
 from skillchop.model.layout import file_name
@@ -128,8 +129,9 @@ def _statements(checkout: Checkout, folder: str) -> list[_Statement]:
     checkout.expect(paths)
     statements = []
     for path in paths:
-        with suppress(InvalidSource, ValueError, msgspec.DecodeError):
-            statements.append(msgspec.json.decode(checkout.read(path), type=_ReleaseFile).statement)
+        with suppress(InvalidSource, ValueError, msgspec.ValidationError):
+            document = json.decode(checkout.read(path))
+            statements.append(msgspec.convert(document, _ReleaseFile).statement)
     return statements
 
 
