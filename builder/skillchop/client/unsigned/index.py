@@ -42,6 +42,8 @@ class UnsignedIndex(Struct, frozen=True):
     files: dict[str, bytes]
     refused: tuple[str, ...]
     """The names of the skills that it leaves out, since they could not be installed."""
+    default_branch: str | None = None
+    """The commit of the default branch, if later yanks or reviews were looked for there."""
 
 
 class OwnIndexReader(IndexReader):

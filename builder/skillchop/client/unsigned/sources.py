@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from msgspec import structs
+
 from skillchop.catalog.discovery import PackageTree
 from skillchop.catalog.files.checkout import Checkout
 from skillchop.client.catalog import OpenCatalog
@@ -68,9 +70,7 @@ class RepositoryCatalog(UnsignedCatalog):
         """Ask the repository again, and read all of its ref's commit if that is another."""
         self._repository.forget()
         latest = RepositoryCatalog(self._address, self._remotes)
-        knows_all_yanks = not self._yanks_read_at or (
-            self._yanks_read_at == self._repository.refs().get(DEFAULT_BRANCH)
-        )
+        knows_all_yanks = self._is_current(self._yanks_read_at)
         if latest.revision() == self.revision() and knows_all_yanks:
             return self
         with closing(latest):
@@ -151,10 +151,17 @@ class RepositoryCatalog(UnsignedCatalog):
             self._repository.start_fetching(self._ref, whole=False)
         path = self._repository.derived_file(f"index {self._ref}")
         index = kept_index(path, self.revision())
-        if not index:
-            index = super()._make_index()
-            keep_index(path, self.revision(), index)
+        if index and self._is_current(index.default_branch):
+            self._yanks_read_at = self._yanks_read_at or index.default_branch
+            return index
+        index = super()._make_index()
+        index = structs.replace(index, default_branch=self._yanks_read_at)
+        keep_index(path, self.revision(), index)
         return index
+
+    def _is_current(self, default_branch: str | None) -> bool:
+        """Return whether the default branch is still at this commit, if it was read at all."""
+        return not default_branch or default_branch == self._repository.refs().get(DEFAULT_BRANCH)
 
     def _open_tree(self, *, whole: bool) -> PackageTree:
         if not self._commit:
