@@ -10,6 +10,7 @@ from posixpath import normpath
 from msgspec import structs
 
 from skillchop.catalog.discovery import FoundPackage, PackageTree
+from skillchop.catalog.glossary import read_glossary
 from skillchop.catalog.groups.keep import collections_after_init
 from skillchop.catalog.registry.read import REGISTRY
 from skillchop.catalog.settings import SITE
@@ -22,8 +23,8 @@ from skillchop.client.unsigned.index import OwnIndexReader, UnsignedIndex, compo
 from skillchop.client.unsigned.reviews import read_reviews_in, review_paths
 from skillchop.client.unsigned.skills import PackageReader, UnsignedPackage, key_of
 from skillchop.client.unsigned.yanks import Log, log_folder, statement_files, with_yank, yank_of
-from skillchop.diagnostics import Diagnostic, some_of
-from skillchop.errors import InvalidSource, SkillchopError
+from skillchop.diagnostics import Diagnostic, errors_in, some_of
+from skillchop.errors import Findings, InvalidSource, SkillchopError
 from skillchop.fs import shell
 from skillchop.fs.paths import inside
 from skillchop.index.records import records_of
@@ -283,11 +284,20 @@ class UnsignedCatalog(OpenCatalog):
             skills,
             self.collections(),
             self._settings,
+            glossary=self._glossary(),
             refused=sorted({*self.skill_names(), *self.plugin_names()}.difference(names)),
             complete=self._completed,
             reviews=self._review_files,
             progress=self._progress,
         )
+
+    def _glossary(self) -> tuple[str, ...]:
+        """Return the tree's own terms for search, unless their file has a fault."""
+        findings = Findings()
+        lines = read_glossary(self.tree().checkout, findings)
+        if errors_in(findings):
+            return ()
+        return lines
 
     def _listed_skills(self) -> list[UnsignedPackage]:
         self.tree()  # Not whole: a repository may hold much else.

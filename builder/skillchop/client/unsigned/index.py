@@ -72,6 +72,7 @@ def compose_unsigned(
     collections: Sequence[Collection],
     settings: Settings,
     *,
+    glossary: Sequence[str],
     refused: Sequence[str],
     complete: Callable[[PackageRecord, UnsignedPackage], PackageRecord],
     reviews: Mapping[str, bytes],
@@ -94,7 +95,7 @@ def compose_unsigned(
         texts = {layout.document(each.file.digest): each.file for each in documents_of(catalog)}
         entries = entries_of(records, collections, lambda text: texts[text.url])
         run = partial(pool.run, quiet=True)
-        search = build_index(settings.provider_id, entries, glossary_file(), run)
+        search = build_index(settings.provider_id, entries, glossary_file(glossary), run)
     index = compose(settings, records, collections, SEARCH_INDEX.entry(search.head), reviews)
     documents = {url: file.read() for url, file in texts.items()}
     return UnsignedIndex(index.root, index.files | search.files | documents, tuple(refused))
