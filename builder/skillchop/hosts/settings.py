@@ -9,6 +9,7 @@ import tomllib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from skillchop import limits
 from skillchop.hosts.loads import LoadKind
 
 # Each of these holds its entries by name, or as a list of names.
@@ -30,7 +31,10 @@ _PROGRAM_KEYS = (
 _TEXT = r'("(?:[^"\\]|\\.)*+"?)'
 _TEXT_OR_COMMENT = re.compile(rf"{_TEXT}|//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)")
 _TEXT_OR_LAST_COMMA = re.compile(rf"{_TEXT}|,(?=\s*[]}}])")
-_LOGIN_OR_QUERY = re.compile(r"(?<=://)[^/@]*@|\?.*")
+# tomllib's memory grows with the square of the parts of a key: 40 KB of `a.a.a` take a gigabyte.
+_KEY_PART = r"""(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
+_DEEP_KEY = re.compile(rf"(?:\.[ \t]*+{_KEY_PART}[ \t]*+){{{limits.DATA_DEPTH}}}")
+_LOGIN_OR_QUERY = re.compile(r"(?<=://)[^/]*@|\?.*")
 _NO_CHARACTER = re.compile(r"[\0\ud800-\udfff]")  # Only JSON can spell these.
 
 
@@ -59,8 +63,11 @@ def enabled_by(text: str, file_name: str) -> list[Setting]:
 
 
 def _parse(text: str, file_name: str) -> dict[str, Any]:
+    is_toml = file_name.endswith(".toml")
+    if is_toml and _DEEP_KEY.search(text):
+        raise ValueError("it is nested too deeply")
     try:
-        if file_name.endswith(".toml"):
+        if is_toml:
             return tomllib.loads(text)
         plain = _TEXT_OR_LAST_COMMA.sub(r"\1", _TEXT_OR_COMMENT.sub(r"\1", text))
         settings = json.loads(plain.strip() or "{}")
