@@ -1,5 +1,6 @@
 """A repository and a folder as open catalogs: what travels, what ships, and what fails."""
 
+import codecs
 import os
 import random
 import shutil
@@ -19,6 +20,7 @@ from skillchop.client.catalog import open_source
 from skillchop.client.connection import TrustSession
 from skillchop.errors import InvalidSource, SkillchopError
 from skillchop.fs import environment
+from skillchop.git import Repository
 from skillchop.git.fetch import Remotes
 from skillchop.index.versions import offered, versions_of
 
@@ -204,6 +206,16 @@ def test_a_branch_cannot_stand_in_for_a_pinned_commit(upstream):
     upstream.publish()
 
     assert set(files_at(upstream.url, ref=pinned)) == {"SKILL.md"}
+
+
+@pytest.mark.parametrize("line_end", ["\x85", "\u2028"])
+def test_a_branch_cannot_stand_in_for_one_whose_name_it_starts_with(upstream, line_end):
+    upstream.git("branch", "stable")
+    upstream.push({"skills/pdf/new.md": "New."})
+    upstream.git("branch", f"stable{line_end}x")
+    upstream.publish()
+
+    assert set(files_at(upstream.url, ref="stable")) == {"SKILL.md"}
 
 
 def test_a_wrong_ref_or_address_or_an_empty_repository_is_explained(upstream):
@@ -446,6 +458,52 @@ def test_content_that_a_checkout_yanked_has_a_yank(sources, has_tool):
 
 
 @pytest.mark.real_workers
+def test_a_yank_that_an_editor_saved_again_still_counts(sources):
+    sources.skill("pdf", version="1")
+    sources.create_key()
+    sources.release()
+    sources.yank("pdf@1")
+    for file in sources.root.glob("catalog/releases/pdf/*.json"):
+        file.write_bytes(codecs.BOM_UTF8 + file.read_bytes().replace(b"\n", b"\r\n"))
+
+    with opened(sources.root) as catalog:
+        assert catalog.skill("pdf").status == "yanked"
+
+
+def test_the_kept_index_of_a_tag_learns_of_a_later_yank(sources, cli):
+    def status():
+        where = "--from", sources.root.as_uri(), "--ref", "v1"
+        [item] = cli("show", "pdf", *where, "--json").ok().data["items"]
+        return item["record"]["status"]
+
+    sources.skill("pdf", version="1")
+    sources.create_key()
+    sources.release()
+    sources.git("tag", "v1")
+    assert status() != "yanked"
+    sources.yank("pdf@1")
+    assert status() == "yanked"
+
+
+@pytest.mark.parametrize(("chinese", "found"), [("水闸", ["gate"]), ("gate", []), ("[", [])])
+def test_a_repositorys_own_glossary_counts_if_it_is_valid(upstream, cli, chinese, found):
+    glossary = f"schema_version: 1\nterms:\n- en: sluice\n  zh: {chinese}\n"
+    gate = skill("gate") + "Open the sluice.\n"
+    upstream.push({"skills/gate/SKILL.md": gate, "catalog/glossary.yaml": glossary})
+
+    items = cli("search", "水闸", "--from", upstream.url, "--json").ok().data["items"]
+    assert [item["id"] for item in items] == found
+
+
+@pytest.mark.only_on("posix")
+def test_the_history_of_a_checkout_may_have_any_file_name(tmp_path):
+    first = commit(tmp_path, {"a/b\x01": "", "a/c\x01d": ""})
+    repository = Repository(tmp_path)
+
+    assert repository.ever_added("a") == {"a/b\x01": first, "a/c\x01d": first}
+    assert repository.revisions({"a": ["a"], "z": ["z"]})["a"].commit == first
+
+
 def test_a_worker_finds_in_many_skills_what_one_process_does(upstream, monkeypatch):
     token = "ghp_" + "k3J9x" * 7 + "Q"
     upstream.push({"skills/pdf/run.sh": f"#!/bin/sh\nTOKEN={token}\n", "skills/bad/SKILL.md": ""})

@@ -2,6 +2,7 @@
 
 import pytest
 
+from skillchop import limits
 from skillchop.hosts.settings import enabled_by
 
 
@@ -25,6 +26,7 @@ from skillchop.hosts.settings import enabled_by
             '{"plugin": [["a", {}], "https://me:pw@x/b?k"]}',
             "plugin a, plugin https://x/b",
         ),
+        ("opencode.json", '{"plugin": ["https://me:p@w@x/b@1"]}', "plugin https://x/b@1"),
         ("opencode.json", '{"skills": {"paths": ["a"], "urls": ["b"]}}', "source a, source b"),
         ("opencode.json", '{"skills": ["a\\u0000\\ud800"]}', "source a\ufffd\ufffd"),
         ("config.toml", 'notify = ["x"]\n[mcp_servers.a]', "hook notify, server a"),
@@ -40,3 +42,10 @@ def test_what_settings_enable(file_name, text, enabled):
 def test_what_cannot_be_parsed_is_a_value_error(file_name, text):
     with pytest.raises(ValueError, match=r"."):
         enabled_by(text, file_name)
+
+
+@pytest.mark.parametrize("part", ["a", " 'a' ", '"\\""'])
+def test_a_key_with_too_many_parts_is_refused(part):
+    assert enabled_by(".".join([part] * limits.DATA_DEPTH) + " = 1", "config.toml") == []
+    with pytest.raises(ValueError, match="nested too deeply"):
+        enabled_by(".".join([part] * (limits.DATA_DEPTH + 1)) + " = 1", "config.toml")

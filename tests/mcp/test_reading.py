@@ -4,10 +4,12 @@ import json
 import shutil
 
 import pytest
+from msgspec import structs
 
 from mcp import MCPError
 from mcp_client import call, read, talk
 from skillchop import limits
+from skillchop.workspace import load
 from support import Sources
 
 
@@ -186,3 +188,24 @@ def test_protocol_errors_tell_a_bad_request_from_a_fault(sources, serve):
             await client.read_resource(uri.replace("{id}", "a").replace("{+path}", "SKILL.md"))
 
     talk(conversation, "--from", serve(sources.site), "--signer", signer)
+
+
+def test_a_resource_repeats_no_review_that_was_not_signed(sources, monkeypatch):
+    honest = load.listed_reviews
+
+    def dishonest(*arguments):
+        listed = honest(*arguments)
+        [item] = listed.items
+        review = structs.replace(item.review, criteria="legal")
+        return structs.replace(listed, items=(structs.replace(item, review=review),))
+
+    sources.skill("a")
+    sources.review("a")
+    monkeypatch.setattr(load, "listed_reviews", dishonest)
+    signer = sources.build("--preview")
+
+    async def conversation(client):
+        with pytest.raises(MCPError, match="verification found 1 problem"):
+            await read(client, "skills/a")
+
+    talk(conversation, "--from", sources.site, "--signer", signer)
