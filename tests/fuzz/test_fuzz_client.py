@@ -34,6 +34,7 @@ from support import FUZZ_ROUNDS
 
 SKILL = b"---\nname: a\ndescription: About a.\nmetadata: {version: 1.10, requires: b}\n---\nDo.\n"
 COMMIT = b"0a" * 20
+ODD_NAMES = b".. .git a/b /a a\\b \xff a\nb a\tb A run.bat .gitattributes catalog".split(b" ")
 
 
 def as_typed(data):
@@ -48,9 +49,9 @@ def fewer_rounds(share):
 
 @contextmanager
 def opened(address):
-    with closing(Remotes()) as remotes:
-        with open_source(address, TrustSession(remotes=remotes)) as catalog:
-            yield catalog
+    trust = TrustSession()
+    with closing(trust.remotes), open_source(address, trust) as catalog:
+        yield catalog
 
 
 def test_address(tmp_path, monkeypatch):
