@@ -87,6 +87,7 @@ class Shelf:
         self._said: set[str] = set()
         self._examined: dict[_Key, _Examined] = {}
         self._recent: OrderedDict[_Key, dict[str, bytes]] = OrderedDict()
+        self._recent_bytes = 0
         self._pinned: dict[str, tuple[str, tuple[Power, ...]]] = {}
         """What each typed version first meant. Only a release's label cannot move on."""
 
@@ -289,11 +290,15 @@ class Shelf:
             self._left_out[name] = f"{subject} is not served: {error.cause.message}"
 
     def _keep(self, key: _Key, contents: dict[str, bytes]) -> None:
+        self._recent_bytes += _size_of(contents) - _size_of(self._recent.pop(key, {}))
         self._recent[key] = contents
-        kept = sum(len(data) for each in self._recent.values() for data in each.values())
-        while kept > limits.MCP_KEPT_BYTES and len(self._recent) > 1:
+        while self._recent_bytes > limits.MCP_KEPT_BYTES and len(self._recent) > 1:
             _, oldest = self._recent.popitem(last=False)
-            kept -= sum(map(len, oldest.values()))
+            self._recent_bytes -= _size_of(oldest)
+
+
+def _size_of(contents: dict[str, bytes]) -> int:
+    return sum(map(len, contents.values()))
 
 
 def _skills_meant_by(catalog: OpenCatalog, name: str) -> Sequence[str]:
