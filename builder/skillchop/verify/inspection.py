@@ -39,7 +39,7 @@ def inspect_files(
             digests[path] = digest_of(page)
             start = dirname(path)
             for target in filter(None, map(_path_in, set(_ADDRESS.findall(page)))):
-                links[_resolved(start, target)] = path
+                links[normpath(join(start, target))] = path
         else:
             digests[path] = digest_of_file(file)
     return digests, links
@@ -70,13 +70,5 @@ def _path_in(address: bytes) -> str | None:
     if not target or target.startswith("/"):
         return None
     if target.endswith(("/", ".")):
-        target = join(target, "index.html")
-    return normpath(target)
-
-
-def _resolved(folder: str, target: str) -> str:
-    """Join two normal paths, several times quicker than `normpath` does."""
-    while folder and target.startswith("../"):
-        folder = folder.rpartition("/")[0]
-        target = target[3:]
-    return f"{folder}/{target}" if folder else target
+        return join(target, "index.html")
+    return target
