@@ -178,7 +178,7 @@ def _is_set(variable: str) -> bool:
 
 def _netrc_file() -> Path:
     if os.environ.get("NETRC"):
-        return Path(os.environ["NETRC"]).expanduser()
+        return Path(os.path.expanduser(os.environ["NETRC"]))
     usual = Path.home() / ".netrc"
     on_windows = Path.home() / "_netrc"
     if on_windows.exists() and not usual.exists():
