@@ -457,7 +457,6 @@ def test_content_that_a_checkout_yanked_has_a_yank(sources, has_tool):
     assert "mended.md" in files_at(sources.root.as_uri())
 
 
-@pytest.mark.real_workers
 def test_a_yank_that_an_editor_saved_again_still_counts(sources):
     sources.skill("pdf", version="1")
     sources.create_key()
@@ -504,6 +503,7 @@ def test_the_history_of_a_checkout_may_have_any_file_name(tmp_path):
     assert repository.revisions({"a": ["a"], "z": ["z"]})["a"].commit == first
 
 
+@pytest.mark.real_workers
 def test_a_worker_finds_in_many_skills_what_one_process_does(upstream, monkeypatch):
     token = "ghp_" + "k3J9x" * 7 + "Q"
     upstream.push({"skills/pdf/run.sh": f"#!/bin/sh\nTOKEN={token}\n", "skills/bad/SKILL.md": ""})
