@@ -13,6 +13,7 @@ from msgspec import Struct, structs
 
 from skillchop.catalog.files.checkout import Checkout
 from skillchop.errors import InvalidSource
+from skillchop.formats import json
 from skillchop.fs.paths import is_skill_name, parents
 from skillchop.model import NOT_DECLARED, Kind
 from skillchop.model.layout import file_name
@@ -34,6 +35,9 @@ class _Statement(Struct):
     files: dict[str, str] = {}
     reason: list[tuple[str, str]] = []
 
+    def as_yank(self) -> Yank:
+        return Yank(dict(self.reason), purged=False)
+
 
 class _ReleaseFile(Struct):
     statement: _Statement
@@ -47,7 +51,7 @@ class _SkillRelease(Struct):
     def yank(self) -> Yank | None:
         if not self.yanking:
             return None
-        return Yank(dict(self.yanking.reason), purged=False)
+        return self.yanking.as_yank()
 
 
 def log_folder(checkout: Checkout, name: str, skill_folder: str) -> str:
@@ -83,7 +87,7 @@ def with_yank(record: PackageRecord, logs: Sequence[Log]) -> PackageRecord:
         powers=record.powers,
         changes=Changes((), (), (), (), ()),
         migrations={},
-        yanked=Yank(dict(yank.reason), purged=False),
+        yanked=yank.as_yank(),
     )
     return structs.replace(record, status="yanked", released=True, versions=(release,))
 
@@ -93,7 +97,7 @@ def yank_of(logs: Iterable[Log], fingerprint: str) -> Yank | None:
     yank = _yanking(logs, fingerprint)
     if not yank:
         return None
-    return Yank(dict(yank.reason), purged=False)
+    return yank.as_yank()
 
 
 def _yanking(logs: Iterable[Log], fingerprint: str) -> _Statement | None:
@@ -125,8 +129,9 @@ def _statements(checkout: Checkout, folder: str) -> list[_Statement]:
     checkout.expect(paths)
     statements = []
     for path in paths:
-        with suppress(InvalidSource, ValueError, msgspec.DecodeError):
-            statements.append(msgspec.json.decode(checkout.read(path), type=_ReleaseFile).statement)
+        with suppress(InvalidSource, ValueError, msgspec.ValidationError):
+            document = json.decode(checkout.read(path))
+            statements.append(msgspec.convert(document, _ReleaseFile).statement)
     return statements
 
 
