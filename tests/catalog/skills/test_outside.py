@@ -1,5 +1,7 @@
 """Files that a skill's text needs and its bundle lacks, and hosts that will not take it."""
 
+import os
+
 import pytest
 
 ENTRY = "skills/a/SKILL.md"
@@ -245,3 +247,18 @@ def test_a_requirement_that_is_nearly_a_skills_name_is_a_warning(sources, requir
     sources.skill("python-tips", requires=required)
     found = sources.run("validate", "--json").ok().data.get("diagnostics", [])
     assert [each["hint"] for each in found] == hints
+
+
+def test_a_record_is_the_same_where_the_disk_ignores_letter_case(monorepo, monkeypatch):
+    text = "[Ports](references/Ports.md), `../../Shared/rules.md` and `scripts/B.py`"
+    monorepo.skill("a", text)
+    expected = record(monorepo)
+    assert expected["extensions"][LACKS] == ["scripts/B.py"]
+
+    def in_any_case(ask):
+        root = str(monorepo.root.resolve())
+        return lambda path: ask(path) or ask(root + str(path).removeprefix(root).lower())
+
+    monkeypatch.setattr(os.path, "exists", in_any_case(os.path.exists))
+    monkeypatch.setattr(os.path, "isfile", in_any_case(os.path.isfile))
+    assert record(monorepo) == expected

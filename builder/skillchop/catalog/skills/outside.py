@@ -65,10 +65,12 @@ def connect(
 ) -> list[Package]:
     """Give each skill the skills that it refers to and the files that it lacks, with warnings."""
     listed = _ListedSkills(skills)
+    disk = _Disk(checkout)
     connected = []
     for skill in skills:
         if skill.references:
-            skill = _with_needs(skill, _Surroundings(checkout, skill, listed), plugins, findings)
+            surroundings = _Surroundings(checkout, disk, skill, listed)
+            skill = _with_needs(skill, surroundings, plugins, findings)
         scripts = tuple(_located(checkout, script) for script in skill.scripts)
         connected.append(structs.replace(skill, scripts=scripts))
     return connected
@@ -217,11 +219,53 @@ def _is_within(path: str, skill: Package) -> bool:
     return inside(path, skill.folder) is not None and not path.startswith(("../", "$", "~"))
 
 
+class _Disk:
+    """What this machine has in the repository, ignored or not.
+
+    Each name is looked up in its folder's list. Asked for a whole path, Windows and macOS would
+    ignore letter case, and a record would depend on the system that made it.
+    """
+
+    def __init__(self, checkout: Checkout) -> None:
+        self._root = str(checkout.root)
+        self._prefix = checkout.repository_prefix
+        self._names_by_folder: dict[str, set[str]] = {}
+
+    def has(self, path: str) -> bool:
+        """Return whether there is a file or a folder at a path from the catalog's root."""
+        return self._is_spelt_right(path) and os.path.exists(f"{self._root}/{path}")
+
+    def has_file(self, path: str) -> bool:
+        """Return whether there is a file at such a path."""
+        return self._is_spelt_right(path) and os.path.isfile(f"{self._root}/{path}")
+
+    def _is_spelt_right(self, path: str) -> bool:
+        if ".." in path and normpath(self._prefix + path).startswith(".."):
+            return False
+        folder = self._root
+        for name in path.split("/"):
+            if name not in ("", ".", "..") and name not in self._names_in(folder):
+                return False
+            folder += f"/{name}"
+        return True
+
+    def _names_in(self, folder: str) -> set[str]:
+        if folder not in self._names_by_folder:
+            try:
+                self._names_by_folder[folder] = set(os.listdir(folder))
+            except OSError:
+                self._names_by_folder[folder] = set()
+        return self._names_by_folder[folder]
+
+
 class _Surroundings:
     """One skill among the other files and skills of its repository."""
 
-    def __init__(self, checkout: Checkout, skill: Package, listed: _ListedSkills) -> None:
+    def __init__(
+        self, checkout: Checkout, disk: _Disk, skill: Package, listed: _ListedSkills
+    ) -> None:
         self._checkout = checkout
+        self._disk = disk
         self._skill = skill
         self.listed = listed
         self._shipped = listed.shipped_by(skill)
@@ -256,7 +300,7 @@ class _Surroundings:
         """Judge a link. One that leads to no file may have a wrong path to one that ships."""
         need = self._at(link.path)
         is_shipped = self.listed.installed_path(link.path, self.listed.owner_of(link.path))
-        if not need.problem or is_shipped or self._exists(link.path):
+        if not need.problem or is_shipped or self._disk.has(link.path):
             return need
         parts = [part for part in link.written.split("/") if part not in ("", ".", "..")]
         document = inside(link.at.path, self._skill.folder) or ENTRY_FILE
@@ -309,7 +353,7 @@ class _Surroundings:
         owner = self.listed.owner_of(path)
         files = owner.files if owner else ()
         is_shipped = any(path in (file.path, *parents(file.path)) for file in files)
-        if not (is_shipped or self._exists(path)):  # During an import, it is not on disk yet.
+        if not (is_shipped or self._disk.has(path)):  # During an import, it is not on disk yet.
             return _Need(path, "it leads out of the skill, to no file", _MEND)
         if not owner:
             return _Need(path, "it is outside the skill", _COPY)
@@ -333,10 +377,10 @@ class _Surroundings:
         if not written.startswith("../") and not _OF_ANY_PROJECT.search(written):
             first = written.partition("/")[0]
             for parent, entries in self._above.items():
-                if first in entries and self._is_file(join(parent, written)):
+                if first in entries and self._disk.has_file(join(parent, written)):
                     yield join(parent, written)
             top = "../" * self._checkout.repository_prefix.count("/")
-            if top and self._is_file(top + written):
+            if top and self._disk.has_file(top + written):
                 yield top + written
         yield from readings
 
@@ -344,14 +388,14 @@ class _Surroundings:
         """Judge a path if the repository has it, or the skill file names it beside its like."""
         if not _is_within(path, self._skill):
             is_named = basename(path).strip(".") and path not in parents(self._skill.folder)
-            if is_named and self._exists(path):
+            if is_named and self._disk.has(path):
                 return self._on_disk(path)
             return None
         name = inside(path, self._skill.folder) or ""
         has_siblings = dirname(name) in self._shipped.intersection(_RESOURCE_FOLDERS)
         if has_siblings and is_skill_file(reference.at.path) and "." in name:
             return self._at(path)
-        if _is_resource(name) and self._is_file(path):
+        if _is_resource(name) and self._disk.has_file(path):
             return self._on_disk(path)
         return None
 
@@ -394,13 +438,3 @@ class _Surroundings:
 
     def _ships(self, path: str) -> bool:
         return inside(path, self._skill.folder) in self._shipped
-
-    def _exists(self, path: str) -> bool:
-        return self._in_repository(path) and os.path.exists(f"{self._checkout.root}/{path}")
-
-    def _is_file(self, path: str) -> bool:
-        return self._in_repository(path) and os.path.isfile(f"{self._checkout.root}/{path}")
-
-    def _in_repository(self, path: str) -> bool:
-        from_top = self._checkout.repository_prefix + path
-        return ".." not in path or not normpath(from_top).startswith("..")
