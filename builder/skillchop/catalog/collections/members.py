@@ -9,7 +9,8 @@ from skillchop.model import Kind
 from skillchop.model.sources import Catalog
 
 Entry = tuple[Kind, str]
-_KINDS = {name: kind for kind in Kind for name in (kind.value, kind.plural)}
+_KINDS_BY_PREFIX = {name: [kind] for kind in Kind for name in (kind.value, kind.plural)}
+_KINDS_BY_PREFIX[""] = list(Kind)
 
 
 class Directory:
@@ -36,15 +37,18 @@ class Directory:
 
         A name is one entry, of the first kind that has it. A pattern is every entry that matches.
         """
-        prefix, _, name = (part.strip() for part in written.rpartition(":"))
-        if prefix and prefix not in _KINDS:
+        prefix, _, name = map(str.strip, written.rpartition(":"))
+        if prefix not in _KINDS_BY_PREFIX:
             return []
-        kinds = [_KINDS[prefix]] if prefix else list(Kind)
+        kinds = _KINDS_BY_PREFIX[prefix]
         if is_pattern(name):
             of_kinds = (entry for entry in self._entries if entry[0] in kinds)
             return [entry for entry in of_kinds if fnmatchcase(entry[1], name)]
-        named = (ids.get((kind, name)) for ids in (self._current, self._former) for kind in kinds)
-        return list(filter(None, named))[:1]
+        for ids in (self._current, self._former):
+            for kind in kinds:
+                if (kind, name) in ids:
+                    return [ids[kind, name]]
+        return []
 
     def select(self, members: Iterable[str]) -> list[Entry]:
         """Return the entries of a list of members, less those that a `!` in it leaves out."""

@@ -9,6 +9,7 @@ from __future__ import annotations
 import logging
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from posixpath import basename, dirname, join, normpath, relpath
 
@@ -18,7 +19,6 @@ from skillchop.catalog.files.checkout import Checkout
 from skillchop.catalog.registry.read import is_skill_file
 from skillchop.diagnostics import Diagnostic, warning
 from skillchop.errors import Findings
-from skillchop.formats.frontmatter import requires_in
 from skillchop.fs.paths import SCRIPT_SUFFIXES, SKILL_VARIABLE, inside, parents
 from skillchop.model import ENTRY_FILE
 from skillchop.model.records import LackingFile
@@ -64,21 +64,19 @@ def connect(
     plugins: Sequence[Package] = (),
 ) -> list[Package]:
     """Give each skill the skills that it refers to and the files that it lacks, with warnings."""
-    listed = _ListedSkills(skills)
+    listed = _ListedSkills(skills, plugins)
     disk = _Disk(checkout)
     connected = []
     for skill in skills:
         if skill.references:
             surroundings = _Surroundings(checkout, disk, skill, listed)
-            skill = _with_needs(skill, surroundings, plugins, findings)
+            skill = _with_needs(skill, surroundings, findings)
         scripts = tuple(_located(checkout, script) for script in skill.scripts)
         connected.append(structs.replace(skill, scripts=scripts))
     return connected
 
 
-def _with_needs(
-    skill: Package, surroundings: _Surroundings, plugins: Sequence[Package], findings: Findings
-) -> Package:
+def _with_needs(skill: Package, surroundings: _Surroundings, findings: Findings) -> Package:
     listed = surroundings.listed
     referred = set()
     unrequired: dict[str, Reference] = {}
@@ -96,7 +94,7 @@ def _with_needs(
         owner = listed.owner_of(need.path)
         if owner and owner is not skill:
             referred.add(owner.name)
-            if {owner.name, *owner.aliases}.isdisjoint(requires_in(skill.metadata)):
+            if {owner.name, *owner.aliases}.isdisjoint(skill.requires):
                 if need.problem:
                     need = _with_requires_hint(need, skill, owner.name)
                 elif reference.is_link and need.is_beside:
@@ -104,8 +102,9 @@ def _with_needs(
             elif need.is_beside:
                 continue
         if need.problem:
-            need = _with_plugin_that_has_it(need, skill, plugins)
-            problems.setdefault(need.path, _warning(skill, reference, need))
+            if need.path not in problems:
+                need = _with_plugin_that_has_it(need, skill, listed)
+                problems[need.path] = _warning(skill, reference, need)
             is_shipped = need.leads_to and _is_within(need.path, skill)
             if not is_shipped:
                 file = LackingFile(reference.written, listed.installed_path(need.path, owner))
@@ -120,16 +119,26 @@ def _with_needs(
 
 
 class _ListedSkills:
-    """The skills that a path may lead into."""
+    """The skills that a path may lead into, and the plugins that hold them."""
 
-    def __init__(self, skills: Sequence[Package]) -> None:
+    def __init__(self, skills: Sequence[Package], plugins: Sequence[Package]) -> None:
         self._by_folder = {skill.folder: skill for skill in skills}
         self.by_name = {skill.name: skill for skill in skills}
-        self._shipped = {(skill.name, skill.folder): _shipped_by(skill) for skill in skills}
+        self._shipped = {
+            (each.name, each.folder): _shipped_by(each) for each in (*skills, *plugins)
+        }
+        self._plugins_by_path: defaultdict[str, list[Package]] = defaultdict(list)
+        for plugin in plugins:
+            for file in plugin.files:
+                self._plugins_by_path[file.target or file.path].append(plugin)
 
-    def shipped_by(self, skill: Package) -> set[str]:
-        """Return the names of a skill's files and folders."""
-        return self._shipped[skill.name, skill.folder]
+    def shipped_by(self, package: Package) -> set[str]:
+        """Return the names of a package's files and folders."""
+        return self._shipped[package.name, package.folder]
+
+    def plugins_with(self, skill: Package) -> list[Package]:
+        """Return the plugins that ship a skill's own skill file."""
+        return self._plugins_by_path[skill.document.file.path]
 
     def owner_of(self, path: str) -> Package | None:
         """Return the skill that `path` is, or is in."""
@@ -154,7 +163,7 @@ def _shipped_by(skill: Package) -> set[str]:
 
 def _requiring(skill: Package, names: Sequence[str]) -> str:
     """Suggest the line that makes `skill` require these skills too."""
-    values = ", ".join((*requires_in(skill.metadata), *names))
+    values = ", ".join((*skill.requires, *names))
     if isinstance(skill.metadata.get("requires"), dict):
         return f"under `requires:` in SKILL.md, write  skills: {values}"
     return f"under `metadata:` in SKILL.md, write  requires: {values}"
@@ -167,15 +176,14 @@ def _with_requires_hint(need: _Need, skill: Package, owner: str) -> _Need:
     return structs.replace(need, hint=hint)
 
 
-def _with_plugin_that_has_it(need: _Need, skill: Package, plugins: Sequence[Package]) -> _Need:
+def _with_plugin_that_has_it(need: _Need, skill: Package, listed: _ListedSkills) -> _Need:
     """Name the published plugin with which a skill works as it is written."""
     if need.leads_to:  # Its path is wrong in the plugin too.
         return need
     from_root = _PLUGIN_ROOT.match(need.path)
-    for plugin in plugins:
+    for plugin in listed.plugins_with(skill):
         name = from_root[1] if from_root else inside(need.path, plugin.folder)
-        paths = (file.target or file.path for file in plugin.files)
-        if skill.document.file.path in paths and name in _shipped_by(plugin):
+        if name in listed.shipped_by(plugin):
             hint = f"tell its users to install {plugin.name}; for the skill alone, {need.hint}"
             return structs.replace(need, problem=f"{need.problem}; {plugin.name} has it", hint=hint)
     return need
@@ -299,8 +307,10 @@ class _Surroundings:
     def _of_link(self, link: Reference) -> _Need:
         """Judge a link. One that leads to no file may have a wrong path to one that ships."""
         need = self._at(link.path)
+        if not need.problem:
+            return need
         is_shipped = self.listed.installed_path(link.path, self.listed.owner_of(link.path))
-        if not need.problem or is_shipped or self._disk.has(link.path):
+        if is_shipped or self._disk.has(link.path):
             return need
         parts = [part for part in link.written.split("/") if part not in ("", ".", "..")]
         document = inside(link.at.path, self._skill.folder) or ENTRY_FILE
@@ -352,7 +362,7 @@ class _Surroundings:
             return _Need(path, "the skill ships no such file", _ADD)
         owner = self.listed.owner_of(path)
         files = owner.files if owner else ()
-        is_shipped = any(path in (file.path, *parents(file.path)) for file in files)
+        is_shipped = any(file.path == path or inside(file.path, path) for file in files)
         if not (is_shipped or self._disk.has(path)):  # During an import, it is not on disk yet.
             return _Need(path, "it leads out of the skill, to no file", _MEND)
         if not owner:
@@ -392,7 +402,8 @@ class _Surroundings:
                 return self._on_disk(path)
             return None
         name = inside(path, self._skill.folder) or ""
-        has_siblings = dirname(name) in self._shipped.intersection(_RESOURCE_FOLDERS)
+        folder = name.rpartition("/")[0]
+        has_siblings = folder in _RESOURCE_FOLDERS and folder in self._shipped
         if has_siblings and is_skill_file(reference.at.path) and "." in name:
             return self._at(path)
         if _is_resource(name) and self._disk.has_file(path):

@@ -51,7 +51,7 @@ def check_requirements(skills: Sequence[Package]) -> Iterator[Diagnostic]:
     """
     known = frozenset(name for skill in skills for name in (skill.name, *skill.aliases))
     for skill in skills:
-        required = requires_in(skill.metadata)
+        required = skill.requires
         for name in required:
             if name in known:
                 continue
