@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from posixpath import basename
 
+from skillchop import limits
 from skillchop.formats import licenses
 from skillchop.model import NOT_DECLARED
 from skillchop.model.licenses import PROPRIETARY, LicenseFile, Licensing, names_of
@@ -30,10 +32,22 @@ def licensing_of(name: str, files: PackageFiles) -> Licensing:
 
 def licensing_of_skill(skill: Package) -> Licensing:
     """Return the `licensing_of` a skill's bundle, without parsing its header again."""
-    contents: dict[str, SourceFile] = {file.name: file for file in skill.files}
-    if skill.inherited_license:
-        contents[layout.LICENSE] = skill.inherited_license
-    return _derive(skill.license, PackageFiles.of(contents))
+    declared = skill.license or ""
+    own = (
+        file for file in skill.files if licenses.is_license_file(file.name) or file.name in declared
+    )
+    return _licensing_by(skill.license, tuple(own), skill.inherited_license)
+
+
+# Most skills of a catalog have the same terms, and a check, a record and a bundle each ask.
+@lru_cache(maxsize=limits.CATALOG_ENTRIES)
+def _licensing_by(
+    declared: str | None, own: tuple[SourceFile, ...], inherited: SourceFile | None
+) -> Licensing:
+    contents = {file.name: file for file in own}
+    if inherited:
+        contents[layout.LICENSE] = inherited
+    return _derive(declared, PackageFiles.of(contents))
 
 
 def _derive(declared: str | None, files: PackageFiles) -> Licensing:
