@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from license_texts import MIT
 from support import tree
 
 REGISTRY = "catalog/skills.yaml"
@@ -221,3 +222,15 @@ def test_a_mistyped_requirement(cli, header, line):
     write("skills/a", "a", f"{header}\n")
     expected = [("skill.requires-mistyped", "skills/a/SKILL.md", line)] if line else []
     assert cli("validate", "skills/a", "--json").ok().found == expected
+
+
+def test_an_imported_plugin_that_is_checked_alone_gets_no_licence_of_the_catalog(sources):
+    folder = sources.plugin("tides", license="Apache-2.0")
+    sources.write("LICENSE", MIT)
+    conflict = ("skill.license-conflict",)
+    assert [found[:1] for found in sources.cli("validate", folder, "--json").found] == [conflict]
+    entry = f"{{kind: folder, address: ../far, path: ., fingerprint: 'sha256:{'0a' * 32}'}}"
+    sources.write(
+        "catalog/imports.yaml", f"schema_version: 1\nimports: {{'plugin:tides': {entry}}}"
+    )
+    assert sources.cli("validate", folder, "--json").found == []

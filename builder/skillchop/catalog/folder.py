@@ -8,7 +8,6 @@ from skillchop.catalog.discovery import PackageTree, SetAside, find_skills
 from skillchop.catalog.files.checkout import Checkout
 from skillchop.catalog.files.selection import Selector
 from skillchop.catalog.files.tree import Tree
-from skillchop.catalog.imports import with_upstreams
 from skillchop.catalog.leaks.waivers import waive
 from skillchop.catalog.plugins.find import PluginFinder
 from skillchop.catalog.plugins.listed import read_plugins
@@ -23,14 +22,15 @@ from skillchop.catalog.registry.read import (
     with_real_paths,
 )
 from skillchop.catalog.settings import read_settings
-from skillchop.catalog.skills import outside, skill_set
-from skillchop.catalog.skills.unfinished import check_requirements
+from skillchop.catalog.skills import skill_set
 from skillchop.diagnostics import Diagnostic, Severity, errors_in
 from skillchop.errors import Findings, SkillchopError
 from skillchop.fs.paths import inside
 from skillchop.jobs.pool import JobPool
 from skillchop.model import ENTRY_FILE, PLUGIN_MANIFEST
 from skillchop.model.sources import Package
+
+_NAME_REPEATED = "skill.name-repeated"
 
 
 @dataclass(frozen=True)
@@ -87,16 +87,12 @@ def check_folder(target: Path, pool: JobPool) -> FolderCheck:
     entries = [skill for path, skill in by_file.items() if path in registry.listed]
     namesakes = namesakes_in(packages, entries if is_in_catalog else by_file.values())
     namesakes -= registry.listed.keys()
-    together = _check_together(
-        checkout, list(by_file.values()), chosen, packages, is_in_catalog=is_in_catalog
-    )
-    together[:] = [
-        problem
-        for problem in together
-        if not (problem.code == "skill.name-repeated" and problem.at.path in namesakes)
-    ]
+    skills = list(by_file.values())
+    together = _check_together(checkout, skills, chosen, packages, namesakes)
     if is_in_catalog:
         together += check_unlisted(checkout, registry.listed, registry.excluded | namesakes)
+    else:
+        together = list(map(_outside_a_catalog, together))
     findings += (problem for problem in together if inside(problem.at.path, below))
     left = [
         problem for problem in waive(findings, settings.waivers) if problem.code != "allow.unused"
@@ -155,20 +151,25 @@ def _check_together(
     skills: list[Package],
     chosen: list[str],
     plugins: list[Package],
-    *,
-    is_in_catalog: bool,
-) -> Findings:
-    findings = Findings(check_requirements(skills))
-    for problem in skill_set.check_names([*skills, *plugins]):
-        if not is_in_catalog:  # They can still be installed, by their folders.
-            problem = problem._replace(severity=Severity.WARNING, hint="rename one of them")
-        findings.append(problem)
-    skills = with_upstreams(
-        checkout, outside.connect(checkout, skills, findings, plugins), findings
-    )
-    skills = [skill for skill in skills if skill.at.path in chosen]
-    findings += skill_set.check_licenses([*skills, *plugins])
-    return findings
+    namesakes: set[str],
+) -> list[Diagnostic]:
+    """Check the packages as a catalog does. A plugin's skill may have another's name."""
+    findings = Findings()
+    packages = skill_set.check_together(checkout, skills, plugins, findings)
+    others = {skill.at.path for skill in skills}.difference(chosen)
+    findings += skill_set.check_licenses([each for each in packages if each.at.path not in others])
+    return [
+        problem
+        for problem in findings
+        if not (problem.code == _NAME_REPEATED and problem.at.path in namesakes)
+    ]
+
+
+def _outside_a_catalog(problem: Diagnostic) -> Diagnostic:
+    """Skills of one name can still be installed, by their folders."""
+    if problem.code == _NAME_REPEATED:
+        return problem._replace(severity=Severity.WARNING, hint="rename one of them")
+    return problem
 
 
 def _no_skill(target: Path, set_aside: dict[str, SetAside]) -> SkillchopError:

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec import Struct, structs
 
@@ -14,8 +13,10 @@ from skillchop.catalog.declarations import DeclaredFields
 from skillchop.catalog.files.checkout import YAML_SUFFIXES, Checkout
 from skillchop.catalog.files.selection import FileSelection, Selector
 from skillchop.catalog.glossary import read_glossary
-from skillchop.catalog.imports import with_upstreams
 from skillchop.catalog.leaks.check import check_published
+from skillchop.catalog.plugins.find import PluginFinder
+from skillchop.catalog.plugins.listed import listed_plugins, read_plugins
+from skillchop.catalog.plugins.manifest import PluginSource
 from skillchop.catalog.registry.read import (
     REGISTRY,
     Registry,
@@ -26,7 +27,7 @@ from skillchop.catalog.registry.read import (
 )
 from skillchop.catalog.research import datasets, methods
 from skillchop.catalog.settings import SITE, read_settings
-from skillchop.catalog.skills import outside, skill_set, unfinished
+from skillchop.catalog.skills import skill_set
 from skillchop.catalog.theme import read_theme
 from skillchop.catalog.tools.files import TOOLS_FOLDER, ToolFile, read_tool_files
 from skillchop.catalog.tools.read import read_tools
@@ -38,9 +39,6 @@ from skillchop.fs.paths import parents
 from skillchop.jobs.pool import JobPool
 from skillchop.model.sources import Catalog, Package, Settings, Tool
 from skillchop.policy import layers
-
-if TYPE_CHECKING:
-    from skillchop.catalog.plugins.manifest import PluginSource
 
 _log = logging.getLogger(__name__)
 
@@ -56,7 +54,7 @@ class Sources(Struct, frozen=True):
     """No waiver has been applied to them."""
     readings: Mapping[str, skill_set.Reading]
     """Every listed package, even one that cannot be made out: by skill file, or a plugin's key."""
-    plugins: Mapping[str, "PluginSource"]
+    plugins: Mapping[str, PluginSource]
     """By key."""
     tool_declarations: Mapping[str, DeclaredFields | None]
     """By path. None for a file that cannot be parsed."""
@@ -89,7 +87,9 @@ def load(root: Path, pool: JobPool) -> Sources:
     by_skill_file = {path: reading.package for path, reading in readings.items()}
     readings |= plugin_readings
     skills = [skill for skill in by_skill_file.values() if skill]
-    packages = _checked_together(checkout, skills, plugins, settings, findings)
+    packages = skill_set.check_together(checkout, skills, plugins, findings)
+    findings += skill_set.check_languages(skills, settings.languages)
+    findings += skill_set.check_licenses(packages)
 
     dataset_set = datasets.read_datasets(checkout, settings, by_skill_file, findings)
     tools = read_tools(
@@ -137,23 +137,6 @@ def load(root: Path, pool: JobPool) -> Sources:
     )
 
 
-def _checked_together(
-    checkout: Checkout,
-    skills: Sequence[Package],
-    plugins: Sequence[Package],
-    settings: Settings,
-    findings: Findings,
-) -> list[Package]:
-    """Check what holds only among packages, and return each with what it refers to or copies."""
-    findings += skill_set.check_names([*skills, *plugins])
-    findings += unfinished.check_requirements(skills)
-    findings += skill_set.check_languages(skills, settings.languages)
-    connected = outside.connect(checkout, skills, findings, plugins)
-    packages = with_upstreams(checkout, [*connected, *plugins], findings)
-    findings += skill_set.check_licenses(packages)
-    return packages
-
-
 def _read_lists(checkout: Checkout, findings: Findings) -> _EntryLists:
     registry = _registry(checkout, findings)
     method_index = methods.read_index(checkout, registry.excluded, findings)
@@ -164,14 +147,10 @@ def _read_lists(checkout: Checkout, findings: Findings) -> _EntryLists:
 
 def _read_plugins(
     selector: Selector, settings: Settings, listed: _EntryLists, pool: JobPool, findings: Findings
-) -> tuple[dict[str, "PluginSource"], dict[str, skill_set.Reading]]:
+) -> tuple[dict[str, PluginSource], dict[str, skill_set.Reading]]:
     """Return the registry's plugins, and what came of reading each, by key."""
     if not listed.registry.plugin_lines:
         return {}, {}
-    # Importing these takes 7 ms, which a catalog without plugins is spared.
-    from skillchop.catalog.plugins.find import PluginFinder
-    from skillchop.catalog.plugins.listed import listed_plugins, read_plugins
-
     finder = PluginFinder(selector.checkout, repository=settings.repository)
     plugins = listed_plugins(finder, listed.registry, findings)
     readings = read_plugins(selector, finder, plugins.values(), settings.languages, pool)

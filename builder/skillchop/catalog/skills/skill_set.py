@@ -10,8 +10,11 @@ from msgspec import structs
 
 from skillchop.catalog.files.checkout import Checkout
 from skillchop.catalog.files.selection import FileSelection, Selector
+from skillchop.catalog.imports import with_upstreams
+from skillchop.catalog.skills import outside
 from skillchop.catalog.skills.files import Licenses, files_of
 from skillchop.catalog.skills.read import read_skill
+from skillchop.catalog.skills.unfinished import check_requirements
 from skillchop.diagnostics import Diagnostic, error, some_of, warning
 from skillchop.errors import Findings, InvalidSource
 from skillchop.jobs.pool import JobPool
@@ -69,6 +72,16 @@ def read_packages(
                 inherited = licenses.inherited_by(package.folder, package.license)
                 packages[key] = structs.replace(package, inherited_license=inherited)
     return {key: Reading(packages.get(key), findings[key], selections.get(key)) for key in findings}
+
+
+def check_together(
+    checkout: Checkout, skills: Sequence[Package], plugins: Sequence[Package], findings: Findings
+) -> list[Package]:
+    """Check what holds only among packages, and return each with what it refers to or copies."""
+    findings += check_names([*skills, *plugins])
+    findings += check_requirements(skills)
+    connected = outside.connect(checkout, skills, findings, plugins)
+    return with_upstreams(checkout, [*connected, *plugins], findings)
 
 
 def check_names(skills: Sequence[Package]) -> Iterator[Diagnostic]:
