@@ -18,7 +18,7 @@ the marketplace's entry, and then is on no disk. `plugin_of(found)` gives that e
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -41,11 +41,10 @@ from skillchop.catalog.plugins.read import as_declared, outline_plugin
 from skillchop.catalog.registry.read import (
     REGISTRY,
     Registry,
+    exclusions_of,
     is_in_host_folder,
     is_internal,
     is_test_data,
-    read_exclusions,
-    read_plugin_exclusions,
     registry_of,
     skill_files_below,
 )
@@ -53,7 +52,6 @@ from skillchop.catalog.settings import SITE, read_settings
 from skillchop.catalog.skills.files import Licenses, files_of, is_legal
 from skillchop.catalog.skills.header import Header, read_header
 from skillchop.catalog.skills.read import outline_skill
-from skillchop.diagnostics import Location
 from skillchop.errors import Findings, InvalidSource
 from skillchop.fs.paths import inside, parents
 from skillchop.git.commit import CommitFiles
@@ -187,14 +185,7 @@ class PackageTree:
         """Every plugin, in order of name. Of several with one name, only the first is not aside."""
         finder = self.plugin_finder
         finder.expect_manifests(finder.plugins)
-        first_by_name: dict[str, FoundPackage] = {}
-        plugins = []
-        for found in map(self.describe_plugin, finder.plugins):
-            first = first_by_name.setdefault(found.name, found)
-            if found is not first:
-                found = replace(found, set_aside=f"its name is that of {first.path}")
-            plugins.append(found)
-        return sorted(plugins, key=lambda found: found.name)
+        return _with_namesakes_aside(map(self.describe_plugin, finder.plugins))
 
     @property
     def elsewhere(self) -> list[PluginElsewhere]:
@@ -219,7 +210,7 @@ class PackageTree:
         with suppress(InvalidSource):
             description = plugin.text("description")
         set_aside = None
-        if excluded_plugins(self.checkout, self._plugin_exclusions, [plugin]):
+        if excluded_plugins(self.checkout, self._exclusions.excluded_plugins, [plugin]):
             set_aside = SetAside.EXCLUDED
         return FoundPackage(plugin.name, path, description or "", set_aside, kind=Kind.PLUGIN)
 
@@ -230,14 +221,7 @@ class PackageTree:
         found.sort(
             key=lambda skill: (bool(skill.set_aside), basename(skill.path) not in (skill.name, "."))
         )
-        first_by_name: dict[str, FoundPackage] = {}
-        skills = []
-        for skill in found:
-            first = first_by_name.setdefault(skill.name, skill)
-            if skill is not first and not skill.set_aside:
-                skill = replace(skill, set_aside=f"its name is that of {first.path}")
-            skills.append(skill)
-        return sorted(skills, key=lambda skill: skill.name)
+        return _with_namesakes_aside(found)
 
     @property
     def folders(self) -> Collection[str]:
@@ -371,7 +355,7 @@ class PackageTree:
 
     @cached_property
     def _finder(self) -> _Finder:
-        excluded = _SkillFilesWhere(lambda path: path in self._exclusions)
+        excluded = _SkillFilesWhere(lambda path: path in self._exclusions.excluded)
         return _Finder(self.checkout, excluded, self.folder)
 
     @cached_property
@@ -395,7 +379,7 @@ class PackageTree:
     def selector(self) -> Selector:
         """What says which files ship. Only a skill that holds another makes it read every skill."""
         excluded = _SkillFilesWhere(
-            lambda path: path in self._exclusions or path in self._init_excludes
+            lambda path: path in self._exclusions.excluded or path in self._init_excludes
         )
         return Selector(
             self.checkout, excluded, self.settings.ignore, with_untracked=self._with_untracked
@@ -416,22 +400,14 @@ class PackageTree:
         if any(parent in self._skill_files for parent in parents(folder)):
             return bool(self.selector.withholds(skill_file))  # As from the skill around it.
         if self._skill_files.get(folder or ".") != skill_file:
-            return skill_file in self._exclusions
+            return skill_file in self._exclusions.excluded
         return bool(self._finder.set_aside(skill_file))
 
     @cached_property
-    def _plugin_exclusions(self) -> Mapping[str, Location]:
+    def _exclusions(self) -> Registry:
         with suppress(InvalidSource):
-            if path := self.checkout.yaml_named(REGISTRY):
-                return read_plugin_exclusions(self.checkout, path)
-        return {}
-
-    @cached_property
-    def _exclusions(self) -> set[str]:
-        with suppress(InvalidSource):
-            if path := self.checkout.yaml_named(REGISTRY):
-                return read_exclusions(self.checkout, path, Findings())
-        return set()
+            return exclusions_of(self.checkout)
+        return Registry()
 
     @cached_property
     def _init_excludes(self) -> set[str]:
@@ -470,6 +446,18 @@ class _SkillFilesWhere(Container[str]):
 
     def __contains__(self, member: object) -> bool:
         return isinstance(member, str) and self.rule(member)
+
+
+def _with_namesakes_aside(packages: Iterable[FoundPackage]) -> list[FoundPackage]:
+    """Return the packages in order of name. Of several with one name, the later are set aside."""
+    first_by_name: dict[str, FoundPackage] = {}
+    marked = []
+    for found in packages:
+        first = first_by_name.setdefault(found.name, found)
+        if found is not first and not found.set_aside:
+            found = replace(found, set_aside=f"its name is that of {first.path}")
+        marked.append(found)
+    return sorted(marked, key=lambda found: found.name)
 
 
 def _precedence(skill_file: str) -> tuple[int, bool, str]:

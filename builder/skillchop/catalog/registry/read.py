@@ -133,19 +133,12 @@ def registry_of(checkout: Checkout, findings: Findings) -> Registry:
     return read_registry(checkout, path, findings)
 
 
-def read_exclusions(checkout: Checkout, path: str, findings: Findings) -> set[str]:
-    """Return the skill files that the registry at `path` excludes. No skill is read."""
-    return _excluded_by(_parsed(checkout, path), checkout, findings)
-
-
-def read_plugin_exclusions(checkout: Checkout, path: str) -> dict[str, Location]:
-    """Return the `excluded_plugins` of the registry at `path`. No skill is read."""
-    return _plugin_exclusions(_parsed(checkout, path))
-
-
-def _plugin_exclusions(parsed: Yaml) -> dict[str, Location]:
-    lines = enumerate(parsed.typed.get("exclude") or ())
-    return {line: parsed.locate("exclude", i) for i, line in lines if not is_skill_file(line)}
+def exclusions_of(checkout: Checkout) -> Registry:
+    """Read only the `exclude` of a tree's registry, less its faulty lines. No skill is read."""
+    path = checkout.yaml_named(REGISTRY)
+    if not path:
+        return Registry()
+    return _exclusions(_parsed(checkout, path), checkout, Findings())
 
 
 def _parsed(checkout: Checkout, path: str) -> Yaml:
@@ -155,14 +148,16 @@ def _parsed(checkout: Checkout, path: str) -> Yaml:
     return parsed
 
 
-def _excluded_by(parsed: Yaml, checkout: Checkout, findings: Findings) -> set[str]:
-    excluded = set()
+def _exclusions(parsed: Yaml, checkout: Checkout, findings: Findings) -> Registry:
+    registry = Registry()
     for index, line in enumerate(parsed.typed.get("exclude") or ()):
+        at = parsed.locate("exclude", index)
+        if not is_skill_file(line):
+            registry.excluded_plugins[line] = at
         with findings.caught():
-            at = parsed.locate("exclude", index)
             if not _names_only_plugins(checkout, line, at):
-                excluded.update(expand_line(checkout, line, at, excluding=True))
-    return excluded
+                registry.excluded.update(expand_line(checkout, line, at, excluding=True))
+    return registry
 
 
 def _names_only_plugins(checkout: Checkout, line: str, at: Location) -> bool:
@@ -185,7 +180,7 @@ def is_plugin_name(line: str) -> bool:
 def read_registry(checkout: Checkout, path: str, findings: Findings) -> Registry:
     """Read the registry at `path`, and expand its patterns."""
     parsed = _parsed(checkout, path)
-    registry = Registry(excluded=_excluded_by(parsed, checkout, findings))
+    registry = _exclusions(parsed, checkout, findings)
     for index, line in enumerate(parsed.typed.get("skills") or ()):
         with findings.caught():
             at = parsed.locate("skills", index)
@@ -200,7 +195,6 @@ def read_registry(checkout: Checkout, path: str, findings: Findings) -> Registry
                     findings.warning("registry.internal-skill", at=at, message=message, hint=hint)
     for index, line in enumerate(parsed.typed.get("plugins") or ()):
         registry.plugin_lines.setdefault(line, parsed.locate("plugins", index))
-    registry.excluded_plugins.update(_plugin_exclusions(parsed))
     return registry
 
 
