@@ -61,6 +61,13 @@ def original_language(text: str, translated: Collection[str], languages: Sequenc
     return language_of(text, languages)
 
 
+def read_document(group: Translations, languages: Sequence[str], *, must_render: bool) -> Document:
+    """Parse a document and its translations, in the language that it seems to be written in."""
+    text = group.original.read()[: limits.DOCUMENT_BYTES].decode(errors="replace")
+    language = original_language(text, group.translations, languages)
+    return read_with_translations(group, language, must_render=must_render)
+
+
 def read_with_translations(group: Translations, language: str, *, must_render: bool) -> Document:
     """Parse a document and its translations. Call it in a job, which can be given up if slow."""
     others = {tag: file for tag, file in group.translations.items() if tag != language}
@@ -122,17 +129,13 @@ def read_released_document(
     by_path = {file.path: file for file in files}
     beside = translations_among(by_path, languages).get(path, {})
     group = Translations(by_path[path], {tag: by_path[other] for tag, other in beside.items()})
-    text = group.original.read().decode(errors="replace")
-    language = original_language(text, group.translations, languages)
-    return read_with_translations(group, language, must_render=False)
+    return read_document(group, languages, must_render=False)
 
 
 def _read_and_check(
     group: Translations, languages: Sequence[str], must_render: bool
 ) -> tuple[Document, list[Diagnostic]]:
-    text = group.original.read().decode(errors="replace")
-    language = original_language(text, group.translations, languages)
-    document = read_with_translations(group, language, must_render=must_render)
+    document = read_document(group, languages, must_render=must_render)
     files = [page.file for page in document.in_every_language]
     return document, [problem for file in files for problem in check_published(file, file.read())]
 

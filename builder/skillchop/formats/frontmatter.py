@@ -41,7 +41,7 @@ def split(markdown: str, *, optional: bool = False) -> Parts:
 
 def text(fields: object, key: str) -> str | None:
     """Return a field's stripped text, or None if it is empty or no text."""
-    value = _field(fields, key)
+    value = field(fields, key)
     if not isinstance(value, str):
         return None
     return value.strip() or None
@@ -49,11 +49,11 @@ def text(fields: object, key: str) -> str | None:
 
 def extra(fields: object, key: str) -> str | None:
     """Return a text from `metadata`, or else from the top level, where many authors put it."""
-    return text(_field(fields, "metadata"), key) or text(fields, key)
+    return text(field(fields, "metadata"), key) or text(fields, key)
 
 
-def _field(fields: object, key: str) -> object:
-    """Authors may write anything where a mapping belongs."""
+def field(fields: object, key: str) -> object:
+    """Return a field's value, or None. Authors may write anything where a mapping belongs."""
     if isinstance(fields, dict):
         return fields.get(key)
     return None
@@ -65,7 +65,7 @@ def requires_in(metadata: object) -> tuple[str, ...]:
     They name the skills that this one needs, but some authors use the key for programs or
     variables. Only the catalog can tell which values are skills, so all are returned.
     """
-    declared = _field(metadata, "requires")
+    declared = field(metadata, "requires")
     if isinstance(declared, dict):  # Such as `{bins: [git], skills: [pdf]}`.
         declared = declared.get("skills")
     if isinstance(declared, str):

@@ -21,7 +21,7 @@ from skillchop.model import ENTRY_FILE, PLUGIN_MANIFEST, JsonObject, Kind, packa
 from skillchop.model.records import Component, ComponentKind
 from skillchop.model.releases import Cost
 from skillchop.package.files import PackageFiles
-from skillchop.package.reading import json_of, parse_yaml, text_of
+from skillchop.package.reading import as_list, fields_of, json_of, text_of
 
 ROOT_VARIABLE = "${CLAUDE_PLUGIN_ROOT}"
 
@@ -91,14 +91,9 @@ def declared_under(manifest: JsonObject, key: str | None) -> list[Any]:
     if key is None:
         return []
     value = manifest.get(key)
-    experimental = manifest.get("experimental")
-    if value is None and isinstance(experimental, dict):
-        value = experimental.get(key)
-    if isinstance(value, list):
-        return value
-    if value:
-        return [value]
-    return []
+    if value is None:
+        value = frontmatter.field(manifest.get("experimental"), key)
+    return as_list(value)
 
 
 def path_from_root(written: str) -> str:
@@ -161,11 +156,11 @@ def cost_of(files: PackageFiles) -> Cost:
     for component in components_of(files):
         if component.kind not in (ComponentKind.SKILL, ComponentKind.COMMAND, ComponentKind.AGENT):
             continue
-        text = _prompt_of(component, files)
-        description = frontmatter.text(_header_of(text), "description") or component.summary
+        prompt = frontmatter.split(_prompt_of(component, files))
+        description = frontmatter.text(fields_of(prompt.header), "description") or component.summary
         listing = tokens.listing_of({"name": component.name, "description": description})
         always += tokens.estimate(listing)
-        on_use += tokens.estimate(frontmatter.split(text).body)
+        on_use += tokens.estimate(prompt.body)
     return Cost(always, on_use)
 
 
@@ -195,7 +190,7 @@ def _in_own_file(kind: ComponentKind, path: str, files: PackageFiles) -> Compone
     name = splitext(basename(path))[0]
     if kind not in PROMPTS:
         return Component(kind, name, path)
-    header = _header_of(text_of(path, files))
+    header = fields_of(frontmatter.split(text_of(path, files)).header)
     if kind is ComponentKind.SKILL:
         name = basename(dirname(path))
     if kind is not ComponentKind.COMMAND:  # A command is called by its file's name.
@@ -267,14 +262,6 @@ def _what_it_starts(fields: Any) -> str:
         case {"command": str(text)} | {"url": str(text)} | {"prompt": str(text)}:
             return _summary(text)
     return ""
-
-
-def _header_of(markdown: str) -> JsonObject:
-    with suppress(ValueError):
-        fields = parse_yaml(frontmatter.split(markdown).header or "")
-        if isinstance(fields, dict):
-            return fields
-    return {}
 
 
 def _summary(text: str | None) -> str:

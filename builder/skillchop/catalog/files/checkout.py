@@ -107,6 +107,16 @@ class Checkout:
             if entry.type is EntryType.FOLDER and not is_litter(name)
         ]
 
+    def files_below(self, top: str) -> Iterator[str]:
+        """Yield the path of each file and link in and below a folder, but for litter."""
+        pending = [top]
+        while pending:
+            folder = pending.pop()
+            pending += self.subfolders(folder)
+            for name, entry in self.listing(folder).items():
+                if entry.type is not EntryType.FOLDER and not is_litter(name):
+                    yield join(folder, name)
+
     def real_path(self, path: str) -> str:
         """Return where the content of `path` is. Above the catalog, that starts with `../`."""
         content = self.content(path)
@@ -135,7 +145,12 @@ class Checkout:
     def yaml_in(self, folder: str) -> list[str]:
         """Return the paths of the YAML files in and below `folder`."""
         self._check_folders_around(join(folder, "*"), Location(folder))
-        return sorted(self._yaml_below(folder))
+        found = []
+        for path in self.files_below(folder):
+            is_yaml = path.lower().endswith(YAML_SUFFIXES) and not self.is_folder(path)
+            if is_yaml and not any(map(is_git_setting, path.split("/"))):
+                found.append(path)
+        return sorted(found)
 
     def declared(self, written: str, at: Location, *, under: str = "") -> str:
         """Turn a path that a maintainer wrote at `at` into one from the root. It must exist."""
@@ -224,17 +239,6 @@ class Checkout:
         if entry.type is EntryType.LINK:
             return self._tree.follow(entry)
         return entry
-
-    def _yaml_below(self, top: str) -> Iterator[str]:
-        pending = [top]
-        while pending:
-            folder = pending.pop()
-            pending += (path for path in self.subfolders(folder) if not is_git_setting(path))
-            for name in self.listing(folder):
-                path = join(folder, name)
-                is_yaml = name.lower().endswith(YAML_SUFFIXES) and not self.is_folder(path)
-                if is_yaml and not is_litter(name) and not is_git_setting(path):
-                    yield path
 
 
 def plain_path(written: str, at: Location) -> str:

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 import msgspec
 
@@ -15,9 +14,9 @@ from skillchop.catalog.groups.folders import category_folders
 from skillchop.catalog.groups.manifests import (
     GROUPINGS,
     SkillGroup,
-    invalid_manifest,
     read_groupings,
-    read_manifest,
+    read_seen,
+    seen_text,
     slug_of,
 )
 from skillchop.catalog.groups.plugins import PluginGroups, read_marketplace
@@ -26,15 +25,14 @@ from skillchop.catalog.groups.topics import proposed_topics
 from skillchop.catalog.leaks.waivers import waive
 from skillchop.catalog.plugins.find import MARKETPLACE_FILES, PluginFinder
 from skillchop.diagnostics import Diagnostic, errors_in
-from skillchop.errors import Findings, InvalidSource, unsupported
-from skillchop.formats import json, yaml
+from skillchop.errors import Findings, InvalidSource
+from skillchop.formats import yaml
 from skillchop.model import Kind
 from skillchop.model.collections import Collection
 from skillchop.model.sources import Catalog, Package, Settings
 
 _log = logging.getLogger(__name__)
 SEEN = "catalog/collections.seen.json"
-_Shape = TypeVar("_Shape")
 
 
 class _Seen(msgspec.Struct, omit_defaults=True):
@@ -110,8 +108,7 @@ def keep_groups(
         grouping.files[path] = str(text)
     now_seen = seen | {group.id: _seen_after(seen.get(group.id), group) for group in groups}
     if now_seen != seen:
-        document = {"schema_version": 1, "groups": now_seen}
-        grouping.files[SEEN] = json.encode(document, readable=True).decode()
+        grouping.files[SEEN] = seen_text("groups", now_seen)
     _log.debug("found %d groups, %d of them new", len(groups), len(grouping.added))
     return grouping
 
@@ -216,20 +213,6 @@ def _seen_after(earlier: _Seen | None, group: SkillGroup) -> _Seen:
     if earlier:
         skills.update(earlier.skills)
     return _Seen(sorted(skills), dict(group.not_published), group.is_topic)
-
-
-def read_seen(checkout: Checkout, path: str, key: str, shape: type[_Shape]) -> _Shape | None:
-    """Return what a file says that `init` has offered, if there is such a file."""
-    document = read_manifest(checkout, path)
-    if not document:
-        return None
-    version = document.get("schema_version")
-    if version != 1:
-        raise unsupported(path, version)
-    try:
-        return msgspec.convert(document.get(key), shape)
-    except msgspec.ValidationError as invalid:
-        raise invalid_manifest(path, str(invalid)) from None
 
 
 def _seen_groups(checkout: Checkout) -> dict[str, _Seen]:

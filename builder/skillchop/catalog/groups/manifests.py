@@ -5,12 +5,15 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from posixpath import basename
+from typing import TypeVar
+
+import msgspec
 
 from skillchop import limits
 from skillchop.catalog.files.checkout import Checkout, refuse_larger
 from skillchop.diagnostics import Location
-from skillchop.errors import InvalidSource
-from skillchop.formats import json
+from skillchop.errors import InvalidSource, unsupported
+from skillchop.formats import frontmatter, json
 from skillchop.fs.files import digest_of, hex_of
 from skillchop.fs.paths import is_id, unfit_as_id
 from skillchop.model import JsonObject
@@ -19,6 +22,7 @@ from skillchop.model.sources import Package
 _CORRECT_IT = "correct the file, and run `skillchop init` again"
 _JOINERS = "\u200c\u200d"  # Not printable, but part of emoji and of Persian words.
 GROUPINGS = "skills.sh.json"
+_Shape = TypeVar("_Shape")
 
 
 @dataclass(frozen=True)
@@ -58,12 +62,7 @@ def id_of(name: str) -> str:
 
 def text_in(fields: object, key: str) -> str | None:
     """Return a text field of a manifest on one line, or None if it is empty or no text."""
-    if not isinstance(fields, dict):
-        return None
-    value = fields.get(key)
-    if not isinstance(value, str):
-        return None
-    line = " ".join(value.split())
+    line = " ".join((frontmatter.text(fields, key) or "").split())
     return "".join(letter for letter in line if letter.isprintable() or letter in _JOINERS) or None
 
 
@@ -90,6 +89,25 @@ def invalid_manifest(path: str, message: str) -> InvalidSource:
     """Return the error for a manifest whose groups cannot be read."""
     at = Location(path)
     return InvalidSource.of("manifest.invalid", at=at, message=message, hint=_CORRECT_IT)
+
+
+def read_seen(checkout: Checkout, path: str, key: str, shape: type[_Shape]) -> _Shape | None:
+    """Return what a file says that `init` has offered, if there is such a file."""
+    document = read_manifest(checkout, path)
+    if not document:
+        return None
+    version = document.get("schema_version")
+    if version != 1:
+        raise unsupported(path, version)
+    try:
+        return msgspec.convert(document.get(key), shape)
+    except msgspec.ValidationError as invalid:
+        raise invalid_manifest(path, str(invalid)) from None
+
+
+def seen_text(key: str, offered: object) -> str:
+    """Return the text of a file from which `read_seen` gets `offered`."""
+    return json.encode({"schema_version": 1, key: offered}, readable=True).decode()
 
 
 def read_groupings(checkout: Checkout, skills: Sequence[Package]) -> Iterator[SkillGroup]:

@@ -110,16 +110,12 @@ def _counts_of(plugin: PluginSource, findings: Findings) -> dict[str, int]:
     return count_parts(components_of(PackageFiles.of(contents)))
 
 
-def _files_at(checkout: Checkout, path: str) -> Iterator[str]:
-    if path and not checkout.is_folder(path):
-        if checkout.status(path):
-            yield path
-        return
-    for name in checkout.listing(path):
-        if not is_litter(name) and not checkout.is_folder(join(path, name)):
-            yield join(path, name)
-    for folder in checkout.subfolders(path):
-        yield from _files_at(checkout, folder)
+def _files_at(checkout: Checkout, path: str) -> list[str]:
+    if not path or checkout.is_folder(path):
+        return [file for file in checkout.files_below(path) if not checkout.is_folder(file)]
+    if checkout.status(path):
+        return [path]
+    return []
 
 
 class _SkillFinder:

@@ -38,7 +38,7 @@ from skillchop.package import plugin as layout
 from skillchop.package.files import PackageFiles
 from skillchop.package.powers.programs import is_for_people, suffix_of
 from skillchop.package.powers.reach import files_behind
-from skillchop.package.reading import json_of, strings_in, text_of
+from skillchop.package.reading import json_of, strings_in, text_of, without
 
 _OTHER_MANIFESTS = (*MANIFESTS[1:], "gemini-extension.json", "plugin.json", "mcp.json")
 _README = re.compile(r"(?i)readme(?:[._-][\w-]+)?(?:\.md)?")
@@ -280,9 +280,7 @@ class _NamedFiles:
 
 def _without_description(settings: Any) -> Any:
     """Words such as "hooks" and "tests" would be taken for the names of folders."""
-    if not isinstance(settings, dict):
-        return settings
-    return {key: value for key, value in settings.items() if key not in DESCRIPTIVE_KEYS}
+    return without(settings, *DESCRIPTIVE_KEYS)
 
 
 def _is_at(name: str, place: str) -> bool:

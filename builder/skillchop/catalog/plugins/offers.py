@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from posixpath import basename, dirname, join
 
 from skillchop.catalog.files.selection import Selector
-from skillchop.catalog.groups.keep import EarlierCollections, read_seen
-from skillchop.catalog.groups.manifests import id_of
+from skillchop.catalog.groups.keep import EarlierCollections
+from skillchop.catalog.groups.manifests import id_of, read_seen, seen_text
 from skillchop.catalog.imports import read_imports
 from skillchop.catalog.leaks.waivers import waive
 from skillchop.catalog.plugins.find import PluginFinder
@@ -24,7 +24,6 @@ from skillchop.catalog.registry.read import REGISTRY, Registry
 from skillchop.catalog.skills.skill_set import Reading
 from skillchop.diagnostics import Diagnostic, Location, errors_in
 from skillchop.errors import Findings, InvalidSource
-from skillchop.formats import json
 from skillchop.fs.paths import inside, parents
 from skillchop.jobs.pool import JobPool
 from skillchop.model import ENTRY_FILE, split_name
@@ -114,8 +113,7 @@ class PluginSorter:
                 if self._offer(plugin, reading.package, offers):
                     now_seen.add(plugin.name)
         if now_seen != seen:
-            document = {"schema_version": 1, "plugins": sorted(now_seen)}
-            offers.files[SEEN] = json.encode(document, readable=True).decode()
+            offers.files[SEEN] = seen_text("plugins", sorted(now_seen))
         return offers
 
     def _new_among(self, finder: PluginFinder, listed: Collection[str]) -> list[PluginSource]:

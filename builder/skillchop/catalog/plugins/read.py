@@ -7,6 +7,7 @@ from msgspec import structs
 
 from skillchop import limits
 from skillchop.catalog import documents
+from skillchop.catalog.declarations import text_of
 from skillchop.catalog.documents import Translations
 from skillchop.catalog.leaks.check import check_portable, check_published
 from skillchop.catalog.plugins.check import check_settings
@@ -16,9 +17,8 @@ from skillchop.catalog.skills.read import group_translations, placed_powers
 from skillchop.diagnostics import Diagnostic, Location
 from skillchop.errors import Findings
 from skillchop.formats import frontmatter, json
-from skillchop.formats.language import language_of
 from skillchop.fs.paths import inside
-from skillchop.model import PLUGIN_MANIFEST, Kind, Text, package_name
+from skillchop.model import PLUGIN_MANIFEST, Kind, package_name
 from skillchop.model.records import ComponentKind
 from skillchop.model.sources import Document, Package, SourceFile
 from skillchop.package import plugin as layout
@@ -56,7 +56,7 @@ def outline_plugin(files: Sequence[SourceFile], languages: Sequence[str]) -> Pac
     data = main.read()
     manifest = json.parse_object(data, main.path, code="manifest.invalid", hint="correct the file")
     identifier = frontmatter.text(manifest, "name") or ""
-    description = _as_text(frontmatter.text(manifest, "description"), languages)
+    description = text_of(frontmatter.text(manifest, "description"), languages)
     language = next(iter(description), languages[0])
     title = frontmatter.text(manifest, "displayName") or identifier
     contents = PackageFiles.of(by_name)
@@ -99,7 +99,7 @@ def as_declared(package: Package, plugin: PluginSource, languages: Sequence[str]
     Every release has a description, so the title stands in for a missing one.
     """
     title = plugin.text("displayName") or package.id
-    description = package.description or _as_text(plugin.text("description") or title, languages)
+    description = package.description or text_of(plugin.text("description") or title, languages)
     package = structs.replace(
         package,
         title=dict.fromkeys(description, title),
@@ -114,12 +114,6 @@ def as_declared(package: Package, plugin: PluginSource, languages: Sequence[str]
         version_at=plugin.locate("version"),
         license_at=plugin.locate("license"),
     )
-
-
-def _as_text(description: str | None, languages: Sequence[str]) -> Text:
-    if not description:
-        return {}
-    return {language_of(description, languages): description}
 
 
 def _read(
@@ -159,11 +153,7 @@ def _read_pages(
     """Read these documents. One that is missing, or only translates another, gets no page."""
     pages = {}
     for name in names:
-        if name not in groups:
-            continue
-        group = groups[name]
-        with findings.caught():
-            text = group.original.read()[: limits.DOCUMENT_BYTES].decode(errors="replace")
-            language = documents.original_language(text, group.translations, languages)
-            pages[name] = documents.read_with_translations(group, language, must_render=False)
+        if name in groups:
+            with findings.caught():
+                pages[name] = documents.read_document(groups[name], languages, must_render=False)
     return pages

@@ -8,6 +8,7 @@ from skillchop.formats import json
 from skillchop.formats.yaml import Keys, Yaml
 from skillchop.model import JsonObject, Text
 from skillchop.model.sources import Evidence, Research
+from skillchop.package.reading import as_list
 
 STATEMENT_KEYS = {name: name.removesuffix("_claim") for name in Research.STATEMENTS}
 """For the name under which each statement is published, the key that declares it."""
@@ -27,7 +28,7 @@ def research_of(
             statements[name] = tuple(_texts_of(written, languages))
             if isinstance(written, dict) and not is_translated_text(written, languages):
                 mappings[name] = with_types(parsed, (*keys, key), written)
-    claims = _as_list(fields.get("scientific_evidence") or [])
+    claims = as_list(fields.get("scientific_evidence"))
     return Research(statements, mappings, tuple(map(evidence_of, claims)))
 
 
@@ -42,7 +43,7 @@ def evidence_of(claim: object) -> Evidence:
 def _texts_of(written: object, languages: Sequence[str]) -> list[Text]:
     """Return a statement's texts. A mapping that is no translation gives `key: value` lines."""
     texts = []
-    for item in filter(None, _as_list(written)):
+    for item in filter(None, as_list(written)):
         if not isinstance(item, dict):
             texts.append(text_of(_line_of(item), languages))
         elif is_translated_text(item, languages):
@@ -50,12 +51,6 @@ def _texts_of(written: object, languages: Sequence[str]) -> list[Text]:
         else:
             texts += (text_of(f"{key}: {_line_of(item[key])}", languages) for key in item)
     return texts
-
-
-def _as_list(written: object) -> list[Any]:
-    if isinstance(written, list):
-        return written
-    return [written]
 
 
 def _line_of(value: object) -> str:

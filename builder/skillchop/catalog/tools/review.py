@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from posixpath import join
 
 from skillchop.catalog.declarations import DeclaredFields
 from skillchop.catalog.files.checkout import Checkout
@@ -10,7 +9,6 @@ from skillchop.diagnostics import Diagnostic, error, warning
 from skillchop.errors import InvalidSource
 from skillchop.formats import json
 from skillchop.fs.files import digest_of
-from skillchop.fs.litter import is_litter
 from skillchop.model import JsonObject
 from skillchop.model.sources import AdapterReview, Package, Tool
 
@@ -66,20 +64,10 @@ def _names_in(adapters: Iterable[str]) -> set[str]:
 def _digests_at(checkout: Checkout, entrypoint: str, known: Iterable[str]) -> dict[str, str]:
     paths = [entrypoint]
     if checkout.is_folder(entrypoint):
-        paths = list(_files_below(checkout, entrypoint))
+        paths = list(checkout.files_below(entrypoint))
     digests = dict.fromkeys(set(paths).difference(known), "unread")
     for path in digests:
         # A file that cannot be read as a source, such as a huge one, counts only by its name.
         with suppress(InvalidSource):
             digests[path] = checkout.file(path).digest
     return digests
-
-
-def _files_below(checkout: Checkout, folder: str) -> Iterator[str]:
-    subfolders = checkout.subfolders(folder)
-    for name in checkout.listing(folder):
-        path = join(folder, name)
-        if path in subfolders:
-            yield from _files_below(checkout, path)
-        elif not is_litter(name):
-            yield path

@@ -7,6 +7,7 @@ from posixpath import basename
 from typing import Any
 
 from skillchop.formats import frontmatter, json
+from skillchop.formats.frontmatter import field
 from skillchop.fs.paths import folded
 from skillchop.model import ENTRY_FILE
 from skillchop.model.powers import Actor, Power, PowerKind
@@ -14,7 +15,7 @@ from skillchop.package.files import PackageFiles
 from skillchop.package.layout import TOOLS
 from skillchop.package.powers.inline import commands_in, mentions_in
 from skillchop.package.powers.reach import ANY_PROGRAM
-from skillchop.package.reading import json_of, parse_yaml, strings_in, text_of
+from skillchop.package.reading import as_list, json_of, parse_yaml, strings_in, text_of
 
 _SKILL_FILE = re.compile(r"skill(?:[._-][a-z]{2,3}(?:[_-][a-z]+)*)?\.md")  # Or a translation.
 _ALLOWED_TOOL = re.compile(r"(?:[^\s,(]|\([^)]*\)?)+")
@@ -193,13 +194,6 @@ def plain_key(key: str) -> str:
     return re.sub("[^a-z]", "", key.casefold())
 
 
-def as_list(value: Any) -> list[Any]:
-    """Return a value that may be given once or as a list, as a list."""
-    if isinstance(value, list):
-        return value
-    return [value] if value else []
-
-
 def as_text(value: Any) -> str:
     """Return a string as it is, and any other value as canonical JSON."""
     if isinstance(value, str):
@@ -257,40 +251,34 @@ def _in_codex_file(name: str, files: PackageFiles) -> Iterator[Declaration]:
     except ValueError:
         yield unreadable(name, files, PowerKind.MCP_SERVER, Actor.CODEX)
         return
-    tools = as_list(_field(_field(declared, "dependencies"), "tools"))
-    mcp_tools = [tool for tool in tools if folded(as_text(_field(tool, "type"))) == "mcp"]
+    tools = as_list(field(field(declared, "dependencies"), "tools"))
+    mcp_tools = [tool for tool in tools if folded(as_text(field(tool, "type"))) == "mcp"]
     yield from servers(mcp_tools, Actor.CODEX)
 
 
 def _of_tools(declared: Any) -> Iterator[Declaration]:
-    for tool in as_list(_field(declared, "tools")):
-        name = as_text(_field(tool, "tool_id"))
-        effects = _field(tool, "effects")
-        for target in as_list(_field(effects, "writes")):
+    for tool in as_list(field(declared, "tools")):
+        name = as_text(field(tool, "tool_id"))
+        effects = field(tool, "effects")
+        for target in as_list(field(effects, "writes")):
             yield Declaration(PowerKind.WRITES, f"{name}: {as_text(target)}")
-        network = _field(effects, "network")
+        network = field(effects, "network")
         if network is True:
             yield Declaration(PowerKind.NETWORK, name)
         elif network:
             yield Declaration(PowerKind.NETWORK, f"{name}: {as_text(network)}")
-        method = _field(_field(tool, "authentication"), "method")
+        method = field(field(tool, "authentication"), "method")
         if method not in (None, "none"):
             yield Declaration(PowerKind.AUTHENTICATION, f"{name}: {as_text(method)}")
-        requirements = _field(tool, "requirements")
+        requirements = field(tool, "requirements")
         if not isinstance(requirements, dict):
             continue
         for kind in requirements.keys() - {"manual_checks"}:
             for need in as_list(requirements[kind]):
-                need = _field(need, "name") or _field(need, "path") or need
+                need = field(need, "name") or field(need, "path") or need
                 yield Declaration(PowerKind.REQUIREMENT, f"{kind}: {as_text(need)}")
 
 
 def _unwrapped(value: Any, key: str) -> Any:
     """Return what is under `key`. A file may also hold that value without the key around it."""
-    return _field(value, key) or value
-
-
-def _field(value: Any, key: str) -> Any:
-    if isinstance(value, dict):
-        return value.get(key)
-    return None
+    return field(value, key) or value

@@ -19,9 +19,9 @@ from skillchop.model.records import ComponentKind
 from skillchop.package import plugin
 from skillchop.package.files import PackageFiles
 from skillchop.package.powers import declared, prompts
-from skillchop.package.powers.declared import Declaration, as_list, as_text, plain_key
+from skillchop.package.powers.declared import Declaration, as_text, plain_key
 from skillchop.package.powers.programs import is_for_people, suffix_of
-from skillchop.package.reading import json_of, strings_in, text_of
+from skillchop.package.reading import as_list, json_of, strings_in, text_of, without
 
 # A file that several manifests name is read for the first.
 _ACTOR_BY_MANIFEST = {
@@ -115,7 +115,7 @@ class PluginPowers:
             case {"packages": {"": dict(own)}}:
                 own.pop("version", None)
         if isinstance(fields, dict):
-            fields = _without(fields, "version", "description")
+            fields = without(fields, "version", "description")
         digest = digest_of(json.canonical(fields))
         return replace(whole_file, subject=f"{whole_file.file}, without its version, {digest}")
 
@@ -155,7 +155,7 @@ class PluginPowers:
                     yield from self._of_item(_COMPONENT_BY_KEY[word], item, actor)
             elif word == "userconfig" and isinstance(value, dict):
                 for name, option in value.items():
-                    option = _without(option, "title", "description")
+                    option = without(option, "title", "description")
                     yield _entry(PowerKind.PLUGIN_PART, f"{key}: {name}", option, actor)
             else:
                 yield _entry(PowerKind.PLUGIN_PART, key, value, actor)
@@ -271,7 +271,7 @@ def _in_value(kind: ComponentKind, value: Any, actor: Actor | None) -> Iterator[
     key = plugin.RULES[kind].key
     if isinstance(value, dict) and (key in value or kind is ComponentKind.HOOK):
         yield from _beside_components(value, key, actor)
-        value = value.get(key, _without(value, "modules", "description", "$schema"))
+        value = value.get(key, without(value, "modules", "description", "$schema"))
     if kind is ComponentKind.HOOK:
         for hook in declared.hooks(value):
             yield replace(hook, actor=actor)
@@ -283,7 +283,7 @@ def _in_value(kind: ComponentKind, value: Any, actor: Actor | None) -> Iterator[
     else:
         for fields in as_list(value):
             name = frontmatter.text(fields, "name") or kind
-            yield _entry(power, name, _without(fields, "name", "description"), actor)
+            yield _entry(power, name, without(fields, "name", "description"), actor)
 
 
 def _beside_components(
@@ -305,9 +305,3 @@ def _is_list_of_settings(key: str, value: Any) -> bool:
 def _entry(kind: PowerKind, name: str, value: Any, actor: Actor | None) -> Declaration:
     command = " ".join(strings_in(value))
     return Declaration(kind, f"{name}: {as_text(value)}", (command,), actor)
-
-
-def _without(fields: Any, *keys: str) -> Any:
-    if not isinstance(fields, dict):
-        return fields
-    return {key: value for key, value in fields.items() if key not in keys}

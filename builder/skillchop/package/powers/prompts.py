@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from posixpath import basename, splitext
 from typing import Any
@@ -13,7 +12,7 @@ from skillchop.model.records import ComponentKind
 from skillchop.package.files import PackageFiles
 from skillchop.package.powers import declared
 from skillchop.package.powers.declared import Declaration, as_text
-from skillchop.package.reading import parse_yaml, text_of
+from skillchop.package.reading import fields_of, parse_yaml, text_of
 
 # A line of a header with its indented lines, unless its key may grant or start something.
 _PROSE_ENTRY = re.compile(
@@ -74,11 +73,7 @@ def _as_held_by(
 
 
 def _tools_of_agent(file: str, header: str) -> Iterator[Declaration]:
-    fields = {}
-    with suppress(ValueError):  # The whole header is a power then.
-        parsed = parse_yaml(header)
-        if isinstance(parsed, dict):
-            fields = parsed
+    fields = fields_of(header)  # If it cannot be read, the whole header is a power.
     agent = frontmatter.text(fields, "name") or splitext(basename(file))[0]
     denied = sorted(declared.tools_in(fields.get("disallowedTools")))
     named = declared.tools_in(fields.get("tools"))
