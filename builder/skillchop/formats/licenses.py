@@ -3,6 +3,9 @@
 import re
 from functools import lru_cache
 
+from packaging.licenses import canonicalize_license_expression
+
+from skillchop.formats.license_texts import identify
 from skillchop.model.licenses import PROPRIETARY
 
 _FILE_NAME = re.compile(r"(?i)(licen[cs]e|copying)(-[\w-]+(\.[0-9]+)*)?(\.(md|txt|rst))?")
@@ -38,8 +41,6 @@ def is_license_file(name: str) -> bool:
 
 def name_of_text(text: str) -> str | None:
     """Return the SPDX identifier of a licence's whole text, or `PROPRIETARY`, or None."""
-    from skillchop.formats.license_texts import identify  # `list` and `search` read no text.
-
     if identifier := identify(text):
         return identifier
     if is_proprietary(text):
@@ -82,9 +83,6 @@ def licenses_in(expression: str) -> set[str]:
 
 
 def _expression(text: str) -> str | None:
-    # Its table of licences is slow to load, and most commands name none.
-    from packaging.licenses import canonicalize_license_expression
-
     try:
         return canonicalize_license_expression(text)
     except ValueError:

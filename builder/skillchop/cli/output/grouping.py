@@ -1,15 +1,10 @@
 """What `init` says about a repository's groups."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING
 
+from skillchop.catalog.groups.keep import Grouping
 from skillchop.diagnostics import counted, some_of
-
-if TYPE_CHECKING:
-    from skillchop.catalog.groups.keep import Grouping
 
 _NAMES_SHOWN = 5
 
