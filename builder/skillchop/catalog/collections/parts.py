@@ -34,10 +34,11 @@ def with_what_is_lacking(catalog: Catalog, listed: Sequence[Package]) -> Catalog
     """Bring `not_published` up to date. A `listed` plugin that is not in the catalog waits."""
     published = {plugin.name: plugin for plugin in catalog.plugins}
     candidates = [*catalog.plugins, *listed]
+    by_id = {plugin.id: plugin for plugin in reversed(candidates)}
     collections = []
     for collection in catalog.collections:
         lacking = collection.not_published
-        plugin = _plugin_of(collection, candidates)
+        plugin = by_id.get(collection.id) or _plugin_of_renamed(collection, candidates)
         if plugin and plugin.name in published:
             lacking = parts_lacking(plugin, lacking)
         elif plugin:
@@ -46,11 +47,8 @@ def with_what_is_lacking(catalog: Catalog, listed: Sequence[Package]) -> Catalog
     return structs.replace(catalog, collections=tuple(collections))
 
 
-def _plugin_of(collection: Collection, plugins: Sequence[Package]) -> Package | None:
-    """A collection has its plugin's id, or was renamed and has only skills of it."""
-    for plugin in plugins:
-        if plugin.id == collection.id:
-            return plugin
+def _plugin_of_renamed(collection: Collection, plugins: Sequence[Package]) -> Package | None:
+    """A collection that lost its plugin's id still has only skills of it."""
     if not (collection.not_published and collection.skills):
         return None
     for plugin in plugins:

@@ -42,8 +42,8 @@ _WHY = {
 }
 
 
-class FileSelection(Struct):
-    """What ships of one folder. Paths start at the catalog's root."""
+class FileSelection(Struct, frozen=True):
+    """What ships of one folder. Paths start at the catalog's root. Its lists are shared."""
 
     folder: str
     paths: list[str] = []
@@ -86,6 +86,7 @@ class Selector:
         self._excluded = excluded
         self._ignore = list(as_meant(ignore))
         self._skill_ignores: dict[str, list[Patterns]] = {}
+        self._selections: dict[tuple[str, str | None, bool], FileSelection] = {}
 
     def select(
         self, folder: str, skill_file: str | None = None, *, is_limited: bool = True
@@ -94,11 +95,17 @@ class Selector:
 
         A walk that `is_limited` ends once the folder is known to have too many files.
         """
+        key = folder, skill_file, is_limited
+        if key not in self._selections:  # Many plugins may share a folder, and the skills in it.
+            self._selections[key] = self._walk(*key)
+        return self._selections[key]
+
+    def _walk(self, folder: str, skill_file: str | None, is_limited: bool) -> FileSelection:
         checkout = self.checkout
         selection = FileSelection(folder)
         has_tracked = any(entry.is_tracked for entry in checkout.listing(folder).values())
         only_tracked = has_tracked and not self._with_untracked
-        selection.watched += checkout.behind(folder)
+        selection.watched.extend(checkout.behind(folder))
         pending = [(folder, self._site_patterns(folder))]
         links = 0
         while pending and links <= limits.SKILL_FILES:
@@ -109,7 +116,7 @@ class Selector:
             for name, entry in checkout.entries(current).items():
                 path = join(current, name)
                 if name == SKILL_IGNORE:
-                    selection.watched += [path, *checkout.behind(path)]
+                    selection.watched.extend([path, *checkout.behind(path)])
                 is_private = bool(entry.links) and not entry.may_be_reached_by(entry.links[0])
                 must_be_tracked = only_tracked or is_private
                 left_out = self._left_out(selection, path, entry, patterns, must_be_tracked)
@@ -119,7 +126,7 @@ class Selector:
                     continue
                 if entry.type is EntryType.LINK:
                     links += 1
-                    selection.watched += checkout.behind(path)
+                    selection.watched.extend(checkout.behind(path))
                 if self._is_entered(path, entry):
                     pending.append((path, patterns))
                     continue

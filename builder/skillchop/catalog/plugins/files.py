@@ -11,6 +11,8 @@ from fnmatch import fnmatchcase
 from posixpath import basename, dirname, join, normpath
 from typing import Any
 
+from msgspec import structs
+
 from skillchop import limits
 from skillchop.catalog.documents import is_markdown, translations_among
 from skillchop.catalog.files.checkout import Checkout
@@ -97,15 +99,13 @@ def select_plugin(selector: Selector, finder: PluginFinder, plugin: PluginSource
     selection = selector.select(folder, join(folder, PLUGIN_MANIFEST), is_limited=not is_shared)
     if own_skill and is_withheld:
         withheld = LeftOut(basename(own_skill), LeftOutReason.EXCLUDED, "its skill is not public")
-        _leave_out(selection, [withheld])
-    for name in _skills_among(plugin.manifest, map(selection.name_of, selection.paths)):
-        if "/" in name:
-            _leave_out_as_skill(selector, selection, name)
+        selection = _without(selection, [withheld])
+    selection = _without(selection, _left_out_of_skills(selector, selection, plugin.manifest))
     if is_shared:
         other_folders = {selection.name_of(other) for other in others}
-        _keep_only(selection, _NamedFiles(checkout, plugin, selection, other_folders).find())
+        selection = _only(selection, _NamedFiles(checkout, plugin, selection, other_folders).find())
     if plugin.entry and plugin.is_made:
-        selection.watched.append(plugin.entry.path)
+        return structs.replace(selection, watched=[*selection.watched, plugin.entry.path])
     return selection
 
 
@@ -113,26 +113,34 @@ def _skills_among(manifest: JsonObject, names: Iterable[str]) -> list[str]:
     return layout.files_of_kind(manifest, ComponentKind.SKILL, list(filter(is_skill_file, names)))
 
 
-def _leave_out_as_skill(selector: Selector, selection: FileSelection, name: str) -> None:
+def _left_out_of_skills(
+    selector: Selector, selection: FileSelection, manifest: JsonObject
+) -> Iterator[LeftOut]:
     """What a skill's own bundle leaves out stays out of its plugin too."""
-    skill_file = join(selection.folder, name)
-    own = selector.select(dirname(skill_file), skill_file)
-    left_out = (
-        LeftOut(join(dirname(name), each.name), each.reason, each.why) for each in own.left_out
-    )
-    _leave_out(selection, left_out)
+    for name in _skills_among(manifest, map(selection.name_of, selection.paths)):
+        if "/" in name:
+            skill_file = join(selection.folder, name)
+            for file in selector.select(dirname(skill_file), skill_file).left_out:
+                yield structs.replace(file, name=join(dirname(name), file.name))
 
 
-def _leave_out(selection: FileSelection, files: Iterable[LeftOut]) -> None:
-    for file in files:
-        path = join(selection.folder, file.name).rstrip("/")
-        kept = [each for each in selection.paths if each != path and not inside(each, path)]
-        if len(kept) < len(selection.paths):
-            selection.paths = kept
-            selection.left_out = sorted([*selection.left_out, file])
+def _without(selection: FileSelection, files: Iterable[LeftOut]) -> FileSelection:
+    """Leave out these files and folders too. Only one that would have shipped is listed."""
+    by_name = {file.name.rstrip("/"): file for file in files}
+    if not by_name:
+        return selection
+    kept = []
+    left_out = set(selection.left_out)
+    for path in selection.paths:
+        name = selection.name_of(path)
+        if covering := [each for each in (name, *parents(name)) if each in by_name]:
+            left_out.add(by_name[covering[-1]])
+        else:
+            kept.append(path)
+    return structs.replace(selection, paths=kept, left_out=sorted(left_out))
 
 
-def _keep_only(selection: FileSelection, names: set[str]) -> None:
+def _only(selection: FileSelection, names: set[str]) -> FileSelection:
     """Leave out all other files. A folder of which nothing ships is listed as one."""
     folders = {folder for name in names for folder in parents(name)}
 
@@ -152,11 +160,14 @@ def _keep_only(selection: FileSelection, names: set[str]) -> None:
         else:
             left_out.add(file)
     left_out.update(LeftOut(outermost(n), LeftOutReason.NOT_NAMED, _NOT_NAMED) for n in others)
-    selection.left_out = sorted(left_out)
-    selection.paths = [path for path in selection.paths if selection.name_of(path) in names]
-    selection.watched = [path for path in selection.watched if is_relevant(selection.name_of(path))]
-    selection.errors = [e for e in selection.errors if is_relevant(selection.name_of(e.at.path))]
-    selection.is_partial = True
+    return FileSelection(
+        selection.folder,
+        paths=[path for path in selection.paths if selection.name_of(path) in names],
+        left_out=sorted(left_out),
+        watched=[path for path in selection.watched if is_relevant(selection.name_of(path))],
+        errors=[each for each in selection.errors if is_relevant(selection.name_of(each.at.path))],
+        is_partial=True,
+    )
 
 
 class _NamedFiles:

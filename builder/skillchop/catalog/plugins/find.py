@@ -1,7 +1,7 @@
 """Find a tree's plugins: its marketplace's local entries, and the folders that have a manifest."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -87,8 +87,7 @@ class PluginFinder:
 
     def with_id(self, identifier: str) -> PluginSource | None:
         """Return the first plugin of this name. The rest are read only if need be."""
-        likely = [each for each in self.plugins if identifier in _likely_ids(each)]
-        for candidates in (likely, self.plugins):
+        for candidates in (self._by_likely_id.get(identifier, []), self.plugins):
             self.expect_manifests(candidates)
             for plugin in candidates:
                 if plugin.id == identifier:
@@ -97,15 +96,14 @@ class PluginFinder:
 
     def in_folder(self, folder: str) -> list[PluginSource]:
         """Return the plugins whose folder this is, wherever that lies."""
-        entries = [plugin for plugin in self.entries if plugin.folder == folder]
+        entries = self._entries_by_folder.get(folder, [])
         if entries or not self.checkout.status(join(folder, PLUGIN_MANIFEST)):
             return entries
         return [PluginSource(self.checkout, folder)]
 
     def folders_inside(self, plugin: PluginSource) -> set[str]:
         """Return the folders of the other plugins that lie in this one's."""
-        folders = {other.folder for other in self.plugins} - {plugin.folder}
-        return {folder for folder in folders if inside(folder, plugin.folder)}
+        return self._folders_by_parent.get(plugin.folder, set())
 
     def skills_among(self, skill_files: Iterable[str]) -> set[str]:
         """Return the skill files that a plugin ships, and that are thus meant to be public.
@@ -124,6 +122,31 @@ class PluginFinder:
             for file in skill_files
             if not places.isdisjoint((file, dirname(file), dirname(dirname(file))))
         }
+
+    @cached_property
+    def _by_likely_id(self) -> dict[str, list[PluginSource]]:
+        """The plugins by the names of their folders and entries, which take no manifest."""
+        by_id = defaultdict(list)
+        for plugin in self.plugins:
+            listed_as = plugin.entry and text_in(plugin.entry.fields, "name")
+            for identifier in {basename(plugin.folder), listed_as or ""}:
+                by_id[identifier].append(plugin)
+        return by_id
+
+    @cached_property
+    def _entries_by_folder(self) -> dict[str, list[PluginSource]]:
+        by_folder = defaultdict(list)
+        for plugin in self.entries:
+            by_folder[plugin.folder].append(plugin)
+        return by_folder
+
+    @cached_property
+    def _folders_by_parent(self) -> dict[str, set[str]]:
+        by_parent = defaultdict(set)
+        for folder in {plugin.folder for plugin in self.plugins} - {""}:
+            for parent in (*parents(folder), ""):
+                by_parent[parent].add(folder)
+        return by_parent
 
     def _is_below(self, folder: str) -> bool:
         return folder == self._folder or bool(inside(folder, self._folder))
@@ -151,9 +174,10 @@ class PluginFinder:
     def _read(self, path: str, root: str, marketplace: _Marketplace) -> None:
         manifest = read_manifest(self.checkout, path)
         plugin_root = text_in(manifest.get("metadata"), "pluginRoot") or ""
+        data = self.checkout.read(path)
         local = []
         for index, fields in enumerate(objects_in(manifest, "plugins", path, named_by="name")):
-            entry = ManifestObject(path, fields, ("plugins", index))
+            entry = ManifestObject(path, fields, ("plugins", index), data)
             folder = self._folder_of(fields.get("source", "."), root, plugin_root)
             if folder is None:
                 elsewhere = PluginElsewhere(fields["name"].strip(), fields["source"], entry)
@@ -193,9 +217,3 @@ class PluginFinder:
     def _address(self) -> str:
         git = self.checkout.git
         return (self._repository or (git and git.remote()) or "").lower()
-
-
-def _likely_ids(plugin: PluginSource) -> Iterator[str | None]:
-    yield basename(plugin.folder)
-    if plugin.entry:
-        yield text_in(plugin.entry.fields, "name")

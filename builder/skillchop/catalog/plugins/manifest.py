@@ -1,7 +1,7 @@
 """A plugin as its author declares it: in a `plugin.json`, in a marketplace's entry, or in both."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from posixpath import basename, dirname, join
 from typing import Any
@@ -44,10 +44,13 @@ class ManifestObject:
     fields: JsonObject
     keys: tuple[str | int, ...] = ()
     """The way to it from the top of the file."""
+    data: bytes = field(default=b"", repr=False, compare=False)
+    """The file's bytes, if many objects share them."""
 
     def locate(self, checkout: Checkout, *keys: str | int) -> Location:
         """Return the line of one of its values, or else of the nearest value around that."""
-        return Location(self.path, json.line_of(checkout.read(self.path), *self.keys, *keys))
+        data = self.data or checkout.read(self.path)
+        return Location(self.path, json.line_of(data, *self.keys, *keys))
 
 
 @dataclass(frozen=True, eq=False)
