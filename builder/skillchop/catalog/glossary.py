@@ -5,7 +5,7 @@ import re
 from skillchop import limits
 from skillchop.catalog.declarations import DeclaredFields, read_declaration
 from skillchop.catalog.files.checkout import Checkout, refuse_larger
-from skillchop.diagnostics import error
+from skillchop.diagnostics import error, shorten
 from skillchop.errors import Findings
 from skillchop.search.glossary import length_of, term_of
 from skillchop.search.words import is_unspaced
@@ -36,7 +36,7 @@ def _terms(row: DeclaredFields, language: str, findings: Findings) -> list[str]:
     texts = [text.strip() for text in re.split(_BETWEEN_TERMS, written) if text.strip()]
     for text in texts or [written]:
         if reason := _why_unfit(text, language):
-            message = f"`{text}` {reason}"
+            message = f"`{shorten(text, limits.ITEM_TEXT_LENGTH)}` {reason}"
             hint = "write short terms, English under `en` and Chinese under `zh`"
             findings.append(error("glossary.term", at=row.at(language), message=message, hint=hint))
     return list(dict.fromkeys(map(term_of, texts)))

@@ -14,8 +14,8 @@ _RESERVES_ALL = re.compile(
 )
 # Open licences start with "All rights reserved" too, and some speak of proprietary programs.
 _GRANTS_OPENLY = re.compile(
-    r"(?i)permission is hereby granted, free|redistribution and use|permission to use, copy"
-    r"|apache licen[cs]e|public licen[cs]e|creative commons"
+    r"(?i)permission\s+is\s+hereby\s+granted,\s+free|redistribution\s+and\s+use"
+    r"|permission\s+to\s+use,\s+copy|(?:apache|public)\s+licen[cs]e|creative\s+commons"
 )
 _SAYS_NOTHING = re.compile(
     r"\b(?:the|licen[cs]ed?|under|version|software|gnu|international|universal|see|refer|to|for|in"
@@ -50,7 +50,7 @@ def name_of_text(text: str) -> str | None:
 
 def is_proprietary(text: str) -> bool:
     """Return whether a licence, or its name, reserves all rights."""
-    return bool(_RESERVES_ALL.search(text)) and not _GRANTS_OPENLY.search(" ".join(text.split()))
+    return bool(_RESERVES_ALL.search(text)) and not _GRANTS_OPENLY.search(text)
 
 
 @lru_cache

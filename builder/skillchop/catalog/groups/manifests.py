@@ -19,7 +19,9 @@ from skillchop.fs.paths import is_id, unfit_as_id
 from skillchop.model import JsonObject
 from skillchop.model.sources import Package
 
-_CORRECT_IT = "correct the file, and run `skillchop init` again"
+_INVALID = "manifest.invalid"
+_TOO_LARGE = "limit.manifest-size"
+_CORRECT_IT = "correct the file"
 _JOINERS = "\u200c\u200d"  # Not printable, but part of emoji and of Persian words.
 GROUPINGS = "skills.sh.json"
 _Shape = TypeVar("_Shape")
@@ -66,29 +68,47 @@ def text_in(fields: object, key: str) -> str | None:
     return "".join(letter for letter in line if letter.isprintable() or letter in _JOINERS) or None
 
 
-def read_manifest(checkout: Checkout, path: str) -> JsonObject:
+def read_manifest(checkout: Checkout, path: str, limit: int = limits.DATA_BYTES) -> JsonObject:
     """Return the JSON object in a file, or an empty one if there is no such file."""
     if not checkout.status(path):
         return {}
     data = checkout.read(path)
-    refuse_larger("limit.manifest-size", path, len(data), limits.DATA_BYTES, "shorten it")
-    return json.parse_object(data, path, code="manifest.invalid", hint=_CORRECT_IT)
+    refuse_large_manifest(path, len(data), limit)
+    if data.count(b",") > limits.DATA_VALUES:
+        message = f"the file has more than {limits.DATA_VALUES:,} values"
+        raise InvalidSource.of(_TOO_LARGE, at=Location(path), message=message, hint="shorten it")
+    return parse_manifest_file(data, path)
 
 
-def objects_in(manifest: JsonObject, key: str, path: str, *, named_by: str) -> list[JsonObject]:
+def refuse_large_manifest(path: str, size: int, limit: int) -> None:
+    """Raise `InvalidSource` if a JSON file has more than `limit` bytes."""
+    refuse_larger(_TOO_LARGE, path, size, limit, "shorten it")
+
+
+def parse_manifest_file(data: bytes, path: str) -> JsonObject:
+    """Return the JSON object in these bytes, or raise `InvalidSource` with the fault's line."""
+    return json.parse_object(data, path, code=_INVALID, hint=_CORRECT_IT)
+
+
+def objects_in(
+    checkout: Checkout, path: str, manifest: JsonObject, key: str, *, named_by: str
+) -> list[JsonObject]:
     """Return the list under `key`, in which each object must have the text `named_by`."""
     if not manifest:
         return []
     items = manifest.get(key)
-    if not isinstance(items, list) or not all(text_in(item, named_by) for item in items):
-        raise invalid_manifest(path, f"`{key}` must be a list of objects, each with a `{named_by}`")
+    message = f"`{key}` must be a list of objects, each with a `{named_by}`"
+    if not isinstance(items, list):
+        raise _invalid(checkout, path, message, key)
+    for index, item in enumerate(items):
+        if not text_in(item, named_by):
+            raise _invalid(checkout, path, message, key, index)
     return items
 
 
-def invalid_manifest(path: str, message: str) -> InvalidSource:
-    """Return the error for a manifest whose groups cannot be read."""
-    at = Location(path)
-    return InvalidSource.of("manifest.invalid", at=at, message=message, hint=_CORRECT_IT)
+def _invalid(checkout: Checkout, path: str, message: str, *keys: str | int) -> InvalidSource:
+    at = Location(path, json.line_of(checkout.read(path), *keys))
+    return InvalidSource.of(_INVALID, at=at, message=message, hint=_CORRECT_IT)
 
 
 def read_seen(checkout: Checkout, path: str, key: str, shape: type[_Shape]) -> _Shape | None:
@@ -97,12 +117,15 @@ def read_seen(checkout: Checkout, path: str, key: str, shape: type[_Shape]) -> _
     if not document:
         return None
     version = document.get("schema_version")
+    if not isinstance(version, int):
+        message = "`schema_version` must be 1, without quotes"
+        raise _invalid(checkout, path, message, "schema_version")
     if version != 1:
         raise unsupported(path, version)
     try:
         return msgspec.convert(document.get(key), shape)
     except msgspec.ValidationError as invalid:
-        raise invalid_manifest(path, str(invalid)) from None
+        raise _invalid(checkout, path, str(invalid), key) from None
 
 
 def seen_text(key: str, offered: object) -> str:
@@ -119,11 +142,13 @@ def read_groupings(checkout: Checkout, skills: Sequence[Package]) -> Iterator[Sk
     names |= {slug_of(alias): skill.name for skill in skills for alias in skill.aliases}
     names |= {skill.name: skill.name for skill in skills}
     manifest = read_manifest(checkout, GROUPINGS)
-    for grouping in objects_in(manifest, "groupings", GROUPINGS, named_by="title"):
+    groupings = objects_in(checkout, GROUPINGS, manifest, "groupings", named_by="title")
+    for index, grouping in enumerate(groupings):
         title = text_in(grouping, "title") or ""
         written = grouping.get("skills")
         if not isinstance(written, list) or not all(isinstance(name, str) for name in written):
-            raise invalid_manifest(GROUPINGS, f"the `skills` of {title} must be a list of names")
+            message = f"the `skills` of {title} must be a list of names"
+            raise _invalid(checkout, GROUPINGS, message, "groupings", index, "skills")
         known = (names.get(name) or names.get(slug_of(name)) for name in written)
         if members := tuple(dict.fromkeys(filter(None, known))):
             yield SkillGroup(

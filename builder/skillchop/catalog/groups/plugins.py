@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from posixpath import basename, dirname, join
 
+from skillchop import limits
 from skillchop.catalog.collections.parts import PARTS, count_parts, parts_lacking
 from skillchop.catalog.files.checkout import Checkout
 from skillchop.catalog.groups.manifests import SkillGroup, id_of, read_manifest, text_in
@@ -106,7 +107,8 @@ def _counts_of(plugin: PluginSource, findings: Findings) -> dict[str, int]:
                     contents[name] = b""
                 elif name and name.endswith(".json"):
                     with findings.caught():
-                        contents[name] = json.encode(read_manifest(checkout, path))
+                        fields = read_manifest(checkout, path, limits.CONFIGURATION_BYTES)
+                        contents[name] = json.encode(fields)
     return count_parts(components_of(PackageFiles.of(contents)))
 
 

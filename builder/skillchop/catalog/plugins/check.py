@@ -10,8 +10,9 @@ from msgspec import structs
 
 from skillchop import limits
 from skillchop.catalog.files.selection import FileSelection
+from skillchop.catalog.groups.manifests import parse_manifest_file, refuse_large_manifest
 from skillchop.catalog.leaks.check import check_published
-from skillchop.catalog.plugins.manifest import ManifestObject, PluginSource
+from skillchop.catalog.plugins.manifest import MANIFESTS, ManifestObject, PluginSource
 from skillchop.diagnostics import Diagnostic, Location, error, warning
 from skillchop.errors import InvalidSource
 from skillchop.formats import json
@@ -130,10 +131,24 @@ def check_made(plugin: PluginSource, manifest: SourceFile) -> Iterator[Diagnosti
 
 def check_settings(manifest: JsonObject, files: Mapping[str, SourceFile]) -> Iterator[Diagnostic]:
     """Check the files that declare hooks, servers, monitors and settings."""
+    for kind, file in _settings_files(manifest, files):
+        yield from _check_settings_file(kind, file, files)
+
+
+def require_small_settings(manifest: JsonObject, files: Mapping[str, SourceFile]) -> None:
+    """Raise `InvalidSource` if a manifest or such a file is too large to derive powers from."""
+    manifests = [files[name] for name in MANIFESTS if name in files]
+    for file in (*manifests, *(file for _, file in _settings_files(manifest, files))):
+        refuse_large_manifest(file.path, file.size, limits.CONFIGURATION_BYTES)
+
+
+def _settings_files(
+    manifest: JsonObject, files: Mapping[str, SourceFile]
+) -> Iterator[tuple[ComponentKind, SourceFile]]:
     for kind in (*IN_JSON, ComponentKind.SETTINGS):
         for name in places_of(manifest, kind):
             if name in files and name.endswith(".json"):
-                yield from _check_settings_file(kind, files[name], files)
+                yield kind, files[name]
 
 
 def _check_settings_file(
@@ -143,7 +158,7 @@ def _check_settings_file(
     if kind is ComponentKind.MONITOR and data.lstrip().startswith(b"["):
         data = b'{"monitors":' + data + b"}"
     try:
-        value = json.parse_object(data, file.path, code="manifest.invalid", hint="correct the file")
+        value = parse_manifest_file(data, file.path)
     except InvalidSource as invalid:
         yield from invalid.diagnostics
         return

@@ -17,7 +17,13 @@ from skillchop import limits
 from skillchop.catalog.documents import is_markdown, translations_among
 from skillchop.catalog.files.checkout import Checkout
 from skillchop.catalog.files.selection import FileSelection, Selector
-from skillchop.catalog.plugins.check import check_made, check_manifest, check_places, require_folder
+from skillchop.catalog.plugins.check import (
+    check_made,
+    check_manifest,
+    check_places,
+    require_folder,
+    require_small_settings,
+)
 from skillchop.catalog.plugins.find import MARKETPLACE_FILES, PluginFinder
 from skillchop.catalog.plugins.manifest import DESCRIPTIVE_KEYS, MANIFESTS, PluginSource
 from skillchop.catalog.registry.read import (
@@ -82,6 +88,7 @@ def plugin_files_of(
         findings += check_made(plugin, files[PLUGIN_MANIFEST])
     elif PLUGIN_MANIFEST not in files:
         checkout.file(join(plugin.folder, PLUGIN_MANIFEST))  # It raises the reason.
+    require_small_settings(plugin.manifest, files)
     return tuple(files[name] for name in sorted(files)), selection
 
 

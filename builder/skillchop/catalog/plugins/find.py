@@ -176,7 +176,8 @@ class PluginFinder:
         plugin_root = text_in(manifest.get("metadata"), "pluginRoot") or ""
         data = self.checkout.read(path)
         local = []
-        for index, fields in enumerate(objects_in(manifest, "plugins", path, named_by="name")):
+        entries = objects_in(self.checkout, path, manifest, "plugins", named_by="name")
+        for index, fields in enumerate(entries):
             entry = ManifestObject(path, fields, ("plugins", index), data)
             folder = self._folder_of(fields.get("source", "."), root, plugin_root)
             if folder is None:

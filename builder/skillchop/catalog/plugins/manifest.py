@@ -6,6 +6,7 @@ from functools import cached_property
 from posixpath import basename, dirname, join
 from typing import Any
 
+from skillchop import limits
 from skillchop.catalog.files.checkout import Checkout
 from skillchop.catalog.groups.manifests import read_manifest, text_in
 from skillchop.diagnostics import Location
@@ -112,7 +113,8 @@ class PluginSource:
         """The manifest in its folder. Raise `InvalidSource` if that cannot be read."""
         if not self.manifest_path:
             return None
-        return ManifestObject(self.manifest_path, read_manifest(self.checkout, self.manifest_path))
+        fields = read_manifest(self.checkout, self.manifest_path, limits.CONFIGURATION_BYTES)
+        return ManifestObject(self.manifest_path, fields)
 
     @property
     def declarations(self) -> list[ManifestObject]:

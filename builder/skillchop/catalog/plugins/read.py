@@ -9,6 +9,7 @@ from skillchop import limits
 from skillchop.catalog import documents
 from skillchop.catalog.declarations import text_of
 from skillchop.catalog.documents import Translations
+from skillchop.catalog.groups.manifests import parse_manifest_file
 from skillchop.catalog.leaks.check import check_portable, check_published
 from skillchop.catalog.plugins.check import check_settings
 from skillchop.catalog.plugins.manifest import PluginSource, author_name
@@ -54,7 +55,7 @@ def outline_plugin(files: Sequence[SourceFile], languages: Sequence[str]) -> Pac
     by_name = {file.name: file for file in files}
     main = by_name[PLUGIN_MANIFEST]
     data = main.read()
-    manifest = json.parse_object(data, main.path, code="manifest.invalid", hint="correct the file")
+    manifest = parse_manifest_file(data, main.path)
     identifier = frontmatter.text(manifest, "name") or ""
     description = text_of(frontmatter.text(manifest, "description"), languages)
     language = next(iter(description), languages[0])
