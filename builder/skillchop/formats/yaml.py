@@ -21,6 +21,8 @@ _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,17})")
 _DECIMAL = re.compile(r"[-+]?([0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=[eE]))([eE][-+]?[0-9]+)?")
 _LINE_END = re.compile("\r\n?|[\n\x85\u2028\u2029]")
+# JSON lets these stand in a string. YAML refuses them, or takes them for line ends.
+_NEEDS_ESCAPE = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _ODD_SPACE = re.compile(r" *(?:-|[\w-]+:)?[\t\u00a0\u3000]")
 _UNQUOTED_COLON = re.compile(r"""( *(?:- +)?[\w-]+): +([^\s"'\[{|>].*:(?: .*)?)""")
 
@@ -59,7 +61,8 @@ def quoted(text: str) -> str:
     plain = re.fullmatch(r"[\w.][\w./-]*", text) and isinstance(_typed(text), str)
     if plain:
         return text
-    return json.dumps(text, ensure_ascii=False)
+    in_json = json.dumps(text, ensure_ascii=False)
+    return _NEEDS_ESCAPE.sub(lambda letter: f"\\u{ord(letter[0]):04x}", in_json)
 
 
 def lines_of(text: str) -> tuple[list[str], str]:
