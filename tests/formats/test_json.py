@@ -21,3 +21,11 @@ def test_the_line_of_a_fault(text, line, words):
     [problem] = raised.value.diagnostics
     assert words in problem.message
     assert problem.at.line == line
+
+
+@pytest.mark.parametrize("text", ['{\n"a": 1,\n}', '{"a":\n[1,\n\n]}'])
+def test_a_trailing_comma_is_reported_at_its_own_line(text):
+    with pytest.raises(InvalidSource) as raised:
+        json.parse_object(text.encode(), "task.json", code="task.invalid", hint="")
+    [problem] = raised.value.diagnostics
+    assert (problem.at.line, problem.hint) == (2, "remove the comma after the last item")

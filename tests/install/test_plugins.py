@@ -487,7 +487,7 @@ def test_a_broken_manifest_is_named_with_its_line(crew, cli, manifest):
 def test_the_plan_names_hooks_and_servers_that_no_host_can_read(crew, cli, file):
     crew.write(file, '{\n"a": {},\n}')
     crew.push()
-    assert f"{file}:3: it is not valid JSON" in notes(crew.install("plugin:crew").ok())
+    assert f"{file}:2: it is not valid JSON" in notes(crew.install("plugin:crew").ok())
 
 
 def test_a_plugin_is_linked_only_with_a_manifest_of_its_own(crew, cli, home):

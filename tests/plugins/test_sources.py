@@ -102,7 +102,7 @@ def test_init_lists_plugins_without_skills_and_names_the_broken(sources):
     )
     found = init(sources)["plugins"]
     assert found["added"] == ["plugin:a"]
-    assert found["not_listed"]["plugin:broken"]["line"] == 3
+    assert found["not_listed"]["plugin:broken"]["line"] == 2
     sources.publish()
     assert set(shipped(sources, "plugin:a")) == {MANIFEST, "agents/critic.md"}
     assert init(sources)["written"] == []
@@ -320,7 +320,7 @@ def test_files_are_cleaned_as_a_skills_are(sources):
         (MANIFEST, {"name": "a", "hooks": "./none.json"}, "path.missing", 3),
         (MANIFEST, {"name": "a", "agents": "x.md"}, "plugin.path-form", 3),
         (MANIFEST, {"name": "a", "hooks": {"Stop": "x"}}, "field.invalid", 4),
-        ("hooks/hooks.json", '{\n"hooks": {},\n}', "manifest.invalid", 3),
+        ("hooks/hooks.json", '{\n"hooks": {},\n}', "manifest.invalid", 2),
         ("hooks/hooks.json", hooks(3), "field.invalid", 8),
         ("hooks/hooks.json", hooks("${CLAUDE_PLUGIN_ROOT}/../x.sh"), "path.outside", 8),
         ("hooks/hooks.json", hooks("${CLAUDE_PLUGIN_ROOT}/x.sh"), "plugin.file-missing", 8),

@@ -19,6 +19,7 @@ _SURROGATE_ESCAPE = re.compile(rb"\\u[dD][89a-fA-F]")
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[\w.+-]+')
 _NAME = re.compile(rb'(\s*)"name"(\s*:\s*)"(?:[^"\\]|\\.)*"')
 _STRUCTURE = re.compile(rf"{_TOKEN.pattern}|[{{}}\[\],]|\r\n?|\n")
+_COMMA_AT_THE_END = re.compile(r",\s*[]}]")
 # What people type where the parser stops, and the fix.
 _SLIPS = (
     (r"//|/\*|#", "remove the comment; JSON has none"),
@@ -93,6 +94,9 @@ def parse_object(data: bytes, path: str, *, code: str, hint: str) -> dict[str, A
         line = invalid.lineno
         message = f"it is not valid JSON: {invalid.msg}"
         hint = _fix_for(invalid) or hint
+        if (comma := _trailing_comma(invalid)) is not None:
+            line = invalid.doc.count("\n", 0, comma) + 1
+            hint = "remove the comma after the last item"
         if not invalid.doc.strip():
             message = "the file is empty"
     except _Refused as refused:
@@ -168,12 +172,17 @@ def _lines_by_keys(data: bytes) -> dict[tuple[str | int, ...], int]:
 
 
 def _fix_for(invalid: json.JSONDecodeError) -> str | None:
-    before = invalid.doc[: invalid.pos]
     rest = invalid.doc[invalid.pos :]
-    # Before Python 3.13, the parser stops after a trailing comma, and not at it.
-    if re.match(r"[^,]?,\s*[]}]", before.rstrip()[-1:] + rest):
-        return "remove the comma after the last item"
     return next((fix for slip, fix in _SLIPS if re.match(slip, rest)), None)
+
+
+def _trailing_comma(invalid: json.JSONDecodeError) -> int | None:
+    """Return its offset. Before Python 3.13, the parser stops after it, and not at it."""
+    comma = invalid.doc.rfind(",", 0, invalid.pos + 1)
+    closing = _COMMA_AT_THE_END.match(invalid.doc, comma)
+    if comma >= 0 and closing and closing.end() > invalid.pos:
+        return comma
+    return None
 
 
 def _parsed(data: bytes) -> Any:
