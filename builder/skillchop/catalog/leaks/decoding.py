@@ -35,6 +35,7 @@ _FROM_AN_ESCAPE_TO_THE_LINE_END = [
 _WORD_MASK = _mask(string.ascii_letters + string.digits + "_-")
 _BASE64_MASK = _mask(string.ascii_letters + string.digits + "+/")
 _HEX_MASK = _mask(string.hexdigits)
+_SPACES = string.whitespace.encode()
 # The shortest token has 20 characters: 27 in Base64, and 40 in hexadecimal.
 _LONG_WORD = b"a" * 20
 _LONG_BASE64 = b"a" * 27
@@ -55,13 +56,13 @@ def decoded_runs(data: bytes) -> Iterator[Piece]:
     """Yield what each run of Base64 or of hexadecimal digits stands for."""
     masked = data.translate(_BASE64_MASK)
     for offset, run in _runs(data, masked, _LONG_BASE64, _REST_OF_BASE64):
-        letters = b"".join(run.split())
+        letters = run.translate(None, _SPACES)
         # A lone last letter holds no whole byte, and the decoder ignores surplus padding.
         whole = letters[:-1] if len(letters) % 4 == 1 else letters
         yield offset, binascii.a2b_base64(whole + b"==")
         yield from _texts_in_hex(offset, letters)
     for offset, run in _runs(data, masked, _LONG_SPACED_HEX, _REST_OF_SPACED_HEX):
-        yield from _texts_in_hex(offset, b"".join(run.split()))
+        yield from _texts_in_hex(offset, run.translate(None, _SPACES))
 
 
 def unescaped_lines(data: bytes) -> Iterator[Piece]:
