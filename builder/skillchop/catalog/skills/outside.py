@@ -381,7 +381,7 @@ class _Surroundings:
         """Yield what a bare path may mean: authors start at the document, the skill, or above."""
         written = reference.written
         folder = self._skill.folder
-        readings = [reference.path, normpath(join(folder, written))]
+        readings = dict.fromkeys([reference.path, normpath(join(folder, written))])
         if any(map(self._ships, readings)):
             return
         if not written.startswith("../") and not _OF_ANY_PROJECT.search(written):
