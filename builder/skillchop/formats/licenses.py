@@ -3,6 +3,9 @@
 import re
 from functools import lru_cache
 
+from packaging.licenses import canonicalize_license_expression
+
+from skillchop.formats.license_texts import identify
 from skillchop.model.licenses import PROPRIETARY
 
 _FILE_NAME = re.compile(r"(?i)(licen[cs]e|copying)(-[\w-]+(\.[0-9]+)*)?(\.(md|txt|rst))?")
@@ -11,8 +14,8 @@ _RESERVES_ALL = re.compile(
 )
 # Open licences start with "All rights reserved" too, and some speak of proprietary programs.
 _GRANTS_OPENLY = re.compile(
-    r"(?i)permission is hereby granted, free|redistribution and use|permission to use, copy"
-    r"|apache licen[cs]e|public licen[cs]e|creative commons"
+    r"(?i)permission\s+is\s+hereby\s+granted,\s+free|redistribution\s+and\s+use"
+    r"|permission\s+to\s+use,\s+copy|(?:apache|public)\s+licen[cs]e|creative\s+commons"
 )
 _SAYS_NOTHING = re.compile(
     r"\b(?:the|licen[cs]ed?|under|version|software|gnu|international|universal|see|refer|to|for|in"
@@ -38,8 +41,6 @@ def is_license_file(name: str) -> bool:
 
 def name_of_text(text: str) -> str | None:
     """Return the SPDX identifier of a licence's whole text, or `PROPRIETARY`, or None."""
-    from skillchop.formats.license_texts import identify  # `list` and `search` read no text.
-
     if identifier := identify(text):
         return identifier
     if is_proprietary(text):
@@ -49,7 +50,7 @@ def name_of_text(text: str) -> str | None:
 
 def is_proprietary(text: str) -> bool:
     """Return whether a licence, or its name, reserves all rights."""
-    return bool(_RESERVES_ALL.search(text)) and not _GRANTS_OPENLY.search(" ".join(text.split()))
+    return bool(_RESERVES_ALL.search(text)) and not _GRANTS_OPENLY.search(text)
 
 
 @lru_cache
@@ -82,9 +83,6 @@ def licenses_in(expression: str) -> set[str]:
 
 
 def _expression(text: str) -> str | None:
-    # Its table of licences is slow to load, and most commands name none.
-    from packaging.licenses import canonicalize_license_expression
-
     try:
         return canonicalize_license_expression(text)
     except ValueError:

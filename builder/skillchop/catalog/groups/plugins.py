@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from posixpath import basename, dirname, join
 
+from skillchop import limits
 from skillchop.catalog.collections.parts import PARTS, count_parts, parts_lacking
 from skillchop.catalog.files.checkout import Checkout
 from skillchop.catalog.groups.manifests import SkillGroup, id_of, read_manifest, text_in
@@ -106,20 +107,17 @@ def _counts_of(plugin: PluginSource, findings: Findings) -> dict[str, int]:
                     contents[name] = b""
                 elif name and name.endswith(".json"):
                     with findings.caught():
-                        contents[name] = json.encode(read_manifest(checkout, path))
+                        fields = read_manifest(checkout, path, limits.CONFIGURATION_BYTES)
+                        contents[name] = json.encode(fields)
     return count_parts(components_of(PackageFiles.of(contents)))
 
 
-def _files_at(checkout: Checkout, path: str) -> Iterator[str]:
-    if path and not checkout.is_folder(path):
-        if checkout.status(path):
-            yield path
-        return
-    for name in checkout.listing(path):
-        if not is_litter(name) and not checkout.is_folder(join(path, name)):
-            yield join(path, name)
-    for folder in checkout.subfolders(path):
-        yield from _files_at(checkout, folder)
+def _files_at(checkout: Checkout, path: str) -> list[str]:
+    if not path or checkout.is_folder(path):
+        return [file for file in checkout.files_below(path) if not checkout.is_folder(file)]
+    if checkout.status(path):
+        return [path]
+    return []
 
 
 class _SkillFinder:

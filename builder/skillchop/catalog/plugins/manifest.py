@@ -1,11 +1,12 @@
 """A plugin as its author declares it: in a `plugin.json`, in a marketplace's entry, or in both."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from posixpath import basename, dirname, join
 from typing import Any
 
+from skillchop import limits
 from skillchop.catalog.files.checkout import Checkout
 from skillchop.catalog.groups.manifests import read_manifest, text_in
 from skillchop.diagnostics import Location
@@ -44,10 +45,13 @@ class ManifestObject:
     fields: JsonObject
     keys: tuple[str | int, ...] = ()
     """The way to it from the top of the file."""
+    data: bytes = field(default=b"", repr=False, compare=False)
+    """The file's bytes, if many objects share them."""
 
     def locate(self, checkout: Checkout, *keys: str | int) -> Location:
         """Return the line of one of its values, or else of the nearest value around that."""
-        return Location(self.path, json.line_of(checkout.read(self.path), *self.keys, *keys))
+        data = self.data or checkout.read(self.path)
+        return Location(self.path, json.line_of(data, *self.keys, *keys))
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +113,8 @@ class PluginSource:
         """The manifest in its folder. Raise `InvalidSource` if that cannot be read."""
         if not self.manifest_path:
             return None
-        return ManifestObject(self.manifest_path, read_manifest(self.checkout, self.manifest_path))
+        fields = read_manifest(self.checkout, self.manifest_path, limits.CONFIGURATION_BYTES)
+        return ManifestObject(self.manifest_path, fields)
 
     @property
     def declarations(self) -> list[ManifestObject]:
