@@ -9,7 +9,7 @@ from skillchop import limits
 from skillchop.bundle.check import open_zip
 from skillchop.errors import SkillchopError
 from skillchop.fs.files import read_bounded
-from skillchop.install.plan import notes, resolve
+from skillchop.install.plan import candidates, notes
 from skillchop.install.plan.candidates import Candidate
 from skillchop.install.plan.finish.together import LockEdits
 from skillchop.install.plan.planner import plan_requests
@@ -54,7 +54,7 @@ def from_file(session: PlanSession, file: Path, hosts: Sequence[str], project: P
     bundle = open_zip(read_bounded(file, limits.BUNDLE_BYTES), file.name)
     identity = bundle.identity(file.name)
     request = _request(bundle.provenance.name, tuple(targets_for(hosts, project)), None)
-    candidate = resolve.from_bundle(request, bundle, identity, session.trust)
+    candidate = candidates.from_bundle(request, bundle, identity, session.trust)
     steps = [_with_installed_requirements(each, candidate) for each in session.steps_for(candidate)]
     return session.finish(Plan(steps, [identity]), LockEdits(hosts, follows_user=True))
 

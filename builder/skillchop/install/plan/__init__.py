@@ -2,6 +2,7 @@
 
 1. A command makes `requests`, and `sources` opens the catalog that each names, with consent.
 2. `resolve` chooses a version for a request, which makes it one of the `candidates`.
+   `standings` and `dossiers` gather what its catalog says of it.
 3. `decide` compares that with what a folder holds, and gives one of the `steps`, with `notes`
    for the user.
 4. `planner` does this for all requests, and for the `unnamed` skills that come with them.

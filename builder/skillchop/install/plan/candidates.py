@@ -1,22 +1,32 @@
-"""A candidate: the version that a request resolved to, whose files may not be downloaded yet."""
+"""A candidate: the version that a request resolved to, whose files may not be downloaded yet.
+
+`resolve` finds one in a catalog. The functions here make one of what came without its catalog.
+"""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import IO, TYPE_CHECKING
+from dataclasses import dataclass, replace
+from typing import IO, TYPE_CHECKING, NoReturn
 
 from skillchop import limits
+from skillchop.bundle.check import Bundle
+from skillchop.client.connection import TrustSession
+from skillchop.errors import SkillchopError
 from skillchop.install.plan.notes import Note, Stay
 from skillchop.install.plan.requests import Cause, Request
 from skillchop.install.state.inventory import files_as_installed
-from skillchop.install.state.receipts import Receipt, Standing
+from skillchop.install.state.receipts import NEVER_READ, Receipt, Standing
+from skillchop.install.state.selection import Selection
 from skillchop.model.powers import Power
 from skillchop.model.records import LackingFile
 from skillchop.model.releases import Origin, label_of
 from skillchop.package.files import PackageFiles
+from skillchop.package.kinds import skills_of
+from skillchop.policy.dossier import Dossier
 from skillchop.trust import rules
+from skillchop.trust.rules import SignerIdentity
 
 if TYPE_CHECKING:
     from skillchop.jobs.pool import Progress
@@ -121,6 +131,60 @@ class Candidate:
         # A kind that a later version added cannot be derived here, so the receipt's word counts.
         unknown = [power for power in receipt.powers if not power.is_known]
         return files.with_powers([*files.powers, *unknown])
+
+
+def from_bundle(
+    request: Request, bundle: Bundle, identity: SignerIdentity, trust: TrustSession
+) -> Candidate:
+    """Return the candidate in a bundle that came without its catalog, if its signer is trusted."""
+    trust.require_trusted(identity)
+    skills = skills_of(bundle.provenance.name, bundle.files)  # No record says which are listed.
+    if request.selection:
+        skills = request.selection.skills
+    keys = rules.known_keys(identity, trust.pins)
+    return Candidate(
+        request=request,
+        name=bundle.provenance.name,
+        version=bundle.provenance.version,
+        fingerprint=bundle.files.fingerprint,
+        origin=Origin(identity.provider_id, identity.signer, None, identity.preview),
+        key_chain=keys,
+        standing=replace(NEVER_READ, dossier=Dossier(keys)),
+        load_files=lambda: bundle.files,
+        skills=skills,
+    )
+
+
+def from_copy(request: Request, locked: Selection, files: PackageFiles) -> Candidate:
+    """Return the candidate in an unsigned skill's folder, which has the locked fingerprint."""
+    origin = replace(locked.origin, address=request.address)
+    return replace(
+        without_files(request, locked), origin=origin, load_files=lambda: files, stay=None
+    )
+
+
+def without_files(request: Request, selection: Selection) -> Candidate:
+    """Return a version that no catalog gives as a candidate, which can only stay where it is."""
+
+    def not_published() -> NoReturn:
+        source = "its receipt" if isinstance(selection, Receipt) else request.targets[0].lock_name
+        message = f"{request.name} {selection.label}, which {source} names, is no longer published"
+        hint = f"name {request.name} too, to get the version on offer"
+        raise SkillchopError("not_found", message, hint=hint)
+
+    return Candidate(
+        request=request,
+        name=request.name,
+        version=selection.version,
+        fingerprint=selection.fingerprint,
+        origin=selection.origin,
+        key_chain=(selection.origin.signer,),
+        standing=NEVER_READ,
+        load_files=not_published,
+        exact=selection.exact,
+        skills=selection.skills,
+        stay=Stay.NOTHING_LATER,
+    )
 
 
 class DownloadStore:

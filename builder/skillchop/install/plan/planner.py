@@ -14,7 +14,7 @@ from skillchop.bundle.check import open_folder
 from skillchop.client.catalog import OpenCatalog
 from skillchop.client.connection import TrustSession
 from skillchop.errors import InvalidSource, SkillchopError
-from skillchop.install.plan import notes, plugins, resolve, unnamed
+from skillchop.install.plan import candidates, notes, plugins, unnamed
 from skillchop.install.plan.candidates import Candidate
 from skillchop.install.plan.checks import downgrade_of
 from skillchop.install.plan.finish.graph import node_of
@@ -91,7 +91,7 @@ def _from_committed(
             if downgrade := downgrade_of(location, locked.origin):
                 raise downgrade
         if all(location.holds(locked) for location in found):
-            return Plan(session.steps_for(resolve.without_files(request, locked)))
+            return Plan(session.steps_for(candidates.without_files(request, locked)))
         for location in found:
             if locked.origin.is_signed:
                 plan = _from_bundle(session, request, location.path, trust, failure)
@@ -120,7 +120,7 @@ def _from_copy(
         return None
     session.trust.notify(f"{failure.message}; using {folder}, which has the locked fingerprint")
     files = session.downloads.add(files, locked.origin)
-    return Plan(session.steps_for(resolve.from_copy(request, locked, files)))
+    return Plan(session.steps_for(candidates.from_copy(request, locked, files)))
 
 
 def _from_bundle(
@@ -147,7 +147,7 @@ def _from_bundle(
     )
     if not is_locked_content:
         return None
-    candidate = resolve.from_bundle(request, bundle, identity, trust)
+    candidate = candidates.from_bundle(request, bundle, identity, trust)
     trust.notify(f"{failure.message}; using {folder}, which verifies by itself")
     files = session.downloads.add(bundle.files, candidate.origin)
     origin = replace(candidate.origin, address=request.home)

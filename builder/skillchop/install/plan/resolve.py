@@ -1,16 +1,12 @@
-"""Choose the version that a request means: in an open catalog, or in a bundle that came alone."""
+"""Choose the version that a request means in an open catalog."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from datetime import date
 from functools import cache, partial
 from pathlib import Path
-from typing import NoReturn
 
-from skillchop.bundle.check import Bundle
 from skillchop.client.catalog import OpenCatalog
-from skillchop.client.connection import TrustSession
 from skillchop.diagnostics import Location
 from skillchop.errors import NotVerified, SkillchopError
 from skillchop.fs import shell
@@ -18,15 +14,14 @@ from skillchop.fs.files import real_path
 from skillchop.fs.paths import is_skill_name
 from skillchop.index import versions
 from skillchop.index.versions import Version
-from skillchop.install.plan import notes
-from skillchop.install.plan.candidates import Candidate, DownloadStore
+from skillchop.install.plan import notes, standings
+from skillchop.install.plan.candidates import Candidate, DownloadStore, without_files
 from skillchop.install.plan.dossiers import Dossiers
 from skillchop.install.plan.notes import Note, Stay
 from skillchop.install.plan.requests import Cause, Exact, Locked, Offered, Request
-from skillchop.install.plan.reviews import review_notes
 from skillchop.install.plan.sources import fault_of_one_skill
 from skillchop.install.state import receipts
-from skillchop.install.state.receipts import NEVER_READ, Receipt, Standing
+from skillchop.install.state.receipts import Receipt, Standing
 from skillchop.install.state.selection import Selection
 from skillchop.model import PLUGIN_MANIFEST, Kind, is_package_name, is_plugin, layout
 from skillchop.model.addresses import FOLDER, ref_of
@@ -34,12 +29,8 @@ from skillchop.model.citations import citation_of
 from skillchop.model.records import PackageRecord
 from skillchop.model.releases import Origin
 from skillchop.package.files import NO_FILES, PackageFiles
-from skillchop.package.kinds import requirements_of, skills_of
+from skillchop.package.kinds import requirements_of
 from skillchop.policy.dossier import Dossier
-from skillchop.trust import rules
-from skillchop.trust.rules import SignerIdentity
-
-_RETIRED = "retired by its publisher"
 
 
 class Resolver:
@@ -112,7 +103,7 @@ class Resolver:
             if receipt.link:
                 continue
             if self.catalog.is_source_of(receipt.origin) and not receipt.standing.is_yanked:
-                standing = _current_standing(record, receipt, versions.offered(record), None)
+                standing = standings.of_current(record, receipt, versions.offered(record), None)
                 if standing.yanked:
                     marked.append(receipt.with_standing(standing))
         return marked
@@ -155,7 +146,7 @@ class Resolver:
         version = versions.offered(record)
         if not version:
             newest = versions.versions_of(record)[0]
-            notice = _standing_of(record, newest).notice
+            notice = standings.of_version(record, newest).notice
             message = f"{record.name} has no version on offer: it was {notice}"
             hint = f"to have it all the same, name a version: {record.name}@{newest.label}"
             raise SkillchopError("not_found", message, hint=hint)
@@ -214,7 +205,7 @@ class Resolver:
             version = versions.version_with(record, selection.fingerprint)
             if not version:
                 return replace(candidate, standing=replace(standing, dossier=dossier))
-            standing = replace(self._dated(_standing_of(record, version)), dossier=dossier)
+            standing = replace(self._dated(standings.of_version(record, version)), dossier=dossier)
             is_offer = version == versions.offered(record) and not standing.notice
             if is_offer and not candidate.load_files().diff(self._download(record, version)).names:
                 standing = replace(standing, offered_at=revision)
@@ -245,7 +236,7 @@ class Resolver:
             hint = f"to change that, run `skillchop {install} {request.targets[0].options}`"
             raise SkillchopError("invalid_input", f"{request.name} follows another ref", hint=hint)
         if isinstance(current, Receipt) and self.has_no_news(request):
-            standing = replace(current.standing, read_on=_today())
+            standing = replace(current.standing, read_on=standings.today())
             if self.catalog.identity:  # A repository would have to be fetched for its date.
                 standing = self._dated(standing)
             return self._as_it_is(request, current, standing)
@@ -253,7 +244,7 @@ class Resolver:
         record = self.skill_named(request.name)
         successor = self._successor_of(request.name, record)
         offer = self._offer_for(current, record)
-        standing = self._dated(_current_standing(record, current, offer, successor))
+        standing = self._dated(standings.of_current(record, current, offer, successor))
         standing = self._with_earlier_yank(standing, request.name, current)
         if record:
             standing = replace(
@@ -311,7 +302,7 @@ class Resolver:
             hint = "do not use this copy; tell the catalog's publisher"
             raise NotVerified.of("verify.bundle", at=at, message=message, hint=hint)
         dossier = self._dossier(request, record, version.fingerprint)
-        standing = replace(self._dated(_standing_of(record, version)), dossier=dossier)
+        standing = replace(self._dated(standings.of_version(record, version)), dossier=dossier)
         if version.bundle:
             standing = replace(standing, bundle=version.bundle.digest)
         if record.tools and self.catalog.origin.is_signed:
@@ -357,7 +348,7 @@ class Resolver:
     ) -> Iterator[Note]:
         content = self._download(record, version).content(record.kind)
         reviews = self.catalog.reviews_of(record)
-        yield from review_notes(record.name, content, reviews, request.targets)
+        yield from standings.review_notes(record.name, content, reviews, request.targets)
         if problems := self.catalog.problems_of(record):
             yield notes.Problems(tuple(problems))
         is_named = request.cause is Cause.NAMED and not request.if_offered
@@ -412,60 +403,6 @@ class Resolver:
         )
 
 
-def from_bundle(
-    request: Request, bundle: Bundle, identity: SignerIdentity, trust: TrustSession
-) -> Candidate:
-    """Return the candidate in a bundle that came without its catalog, if its signer is trusted."""
-    trust.require_trusted(identity)
-    skills = skills_of(bundle.provenance.name, bundle.files)  # No record says which are listed.
-    if request.selection:
-        skills = request.selection.skills
-    keys = rules.known_keys(identity, trust.pins)
-    return Candidate(
-        request=request,
-        name=bundle.provenance.name,
-        version=bundle.provenance.version,
-        fingerprint=bundle.files.fingerprint,
-        origin=Origin(identity.provider_id, identity.signer, None, identity.preview),
-        key_chain=keys,
-        standing=replace(NEVER_READ, dossier=Dossier(keys)),
-        load_files=lambda: bundle.files,
-        skills=skills,
-    )
-
-
-def from_copy(request: Request, locked: Selection, files: PackageFiles) -> Candidate:
-    """Return the candidate in an unsigned skill's folder, which has the locked fingerprint."""
-    origin = replace(locked.origin, address=request.address)
-    return replace(
-        without_files(request, locked), origin=origin, load_files=lambda: files, stay=None
-    )
-
-
-def without_files(request: Request, selection: Selection) -> Candidate:
-    """Return a version that no catalog gives as a candidate, which can only stay where it is."""
-
-    def not_published() -> NoReturn:
-        source = "its receipt" if isinstance(selection, Receipt) else request.targets[0].lock_name
-        message = f"{request.name} {selection.label}, which {source} names, is no longer published"
-        hint = f"name {request.name} too, to get the version on offer"
-        raise SkillchopError("not_found", message, hint=hint)
-
-    return Candidate(
-        request=request,
-        name=request.name,
-        version=selection.version,
-        fingerprint=selection.fingerprint,
-        origin=selection.origin,
-        key_chain=(selection.origin.signer,),
-        standing=NEVER_READ,
-        load_files=not_published,
-        exact=selection.exact,
-        skills=selection.skills,
-        stay=Stay.NOTHING_LATER,
-    )
-
-
 def _require_manifest(plugin: str, folder: Path) -> None:
     if not (folder / PLUGIN_MANIFEST).is_file():
         message = f"no host would load a link to {plugin}: {folder} has no {PLUGIN_MANIFEST}"
@@ -477,8 +414,8 @@ def _as_update(
     candidate: Candidate, record: PackageRecord, current: Selection, offer: Version
 ) -> Candidate:
     """Return the candidate for the version on offer, with how it relates to the current one."""
-    if not _is_step_back(record, current, offer):
-        release_notes = tuple(_release_notes(record, current, offer))
+    if not standings.is_step_back(record, current, offer):
+        release_notes = tuple(standings.release_notes(record, current, offer))
         candidate = replace(candidate, is_later=True, release_notes=release_notes)
     if not candidate.request.compares_offer:
         return candidate
@@ -498,89 +435,8 @@ def _why_it_stays(
     if not (record and offer):
         return Stay.NOTHING_LATER
     is_accepted = isinstance(current, Receipt) and current.yank_accepted
-    if (wanted.keeps_yanked or is_accepted) and _is_step_back(record, current, offer):
+    if (wanted.keeps_yanked or is_accepted) and standings.is_step_back(record, current, offer):
         return Stay.NOTHING_LATER
     if wanted.has_edits:
         return Stay.EDITED
     return None
-
-
-def _is_step_back(record: PackageRecord, current: Selection, offer: Version) -> bool:
-    """Return whether the current version is yanked, and the one on offer is older."""
-    own = _counterpart(record, current)
-    if not (own and own.yank):
-        return False
-    newest_first = versions.versions_of(record)
-    return newest_first.index(offer) > newest_first.index(own)
-
-
-def _counterpart(record: PackageRecord, current: Selection) -> Version | None:
-    """Return the current version or, if that was edited before its release, the release."""
-    namesakes = (known for known in versions.versions_of(record) if known.label == current.label)
-    return versions.version_with(record, current.fingerprint) or next(namesakes, None)
-
-
-def _release_notes(record: PackageRecord, current: Selection, offer: Version) -> Iterator[Note]:
-    """Yield the notes of the releases after the current one, up to the offer, oldest first."""
-    newest_first = versions.versions_of(record)
-    start = newest_first.index(offer)
-    shown = [offer]
-    if own := _counterpart(record, current):
-        shown += newest_first[start + 1 : newest_first.index(own)]
-    for version in reversed(shown):
-        text = next(iter(record.note_of(version.fingerprint).values()), "")
-        for line in filter(None, text.splitlines()):
-            yield notes.ReleaseNote(version.label, line)
-
-
-def _standing_of(record: PackageRecord, version: Version) -> Standing:
-    """Return what the catalog says today of a version that it has."""
-    notices = []
-    if version.yank:
-        notices.append(version.yank.notice)
-    if record.status == "retired":
-        notices.append(_RETIRED)
-    return replace(_standing(version, notices), yanked=version.yank is not None)
-
-
-def _current_standing(
-    record: PackageRecord | None, current: Selection, offer: Version | None, successor: str | None
-) -> Standing:
-    """Return what the catalog says today of the user's version, even if it no longer has that."""
-    version = versions.version_with(record, current.fingerprint)
-    notices = []
-    if version and version.yank:
-        notices.append(version.yank.notice)
-    if record and not version:
-        notices += _vanished(record, current, offer)
-    if successor:
-        notices.append(f"renamed to {successor}")
-    elif not record:
-        notices.append("no longer in its catalog")
-    elif record.status == "retired":
-        notices.append(_RETIRED)
-    own = record and _counterpart(record, current)
-    return replace(_standing(version, notices), yanked=bool(own and own.yank))
-
-
-def _vanished(record: PackageRecord, current: Selection, offer: Version | None) -> Iterator[str]:
-    """Yield what became of content that is gone, unless a plain update is all there is to it."""
-    release = _counterpart(record, current)
-    if offer and not (release and release.yank):
-        return
-    yield "no longer published in this form"
-    release = release or next(iter(versions.versions_of(record)), None)
-    if release and release.yank:
-        yield f"the release {release.label}, with other content, is {release.yank.notice}"
-
-
-def _standing(version: Version | None, notices: Sequence[str]) -> Standing:
-    releases = {}
-    if version and version.released:
-        releases[version.label] = version.fingerprint
-    notice = "; ".join(notices) or None
-    return Standing(released=bool(releases), notice=notice, read_on=_today(), releases=releases)
-
-
-def _today() -> str:
-    return date.today().isoformat()
