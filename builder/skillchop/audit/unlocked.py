@@ -17,8 +17,8 @@ from skillchop.diagnostics import Diagnostic, Location, error, warning
 from skillchop.fs import shell
 from skillchop.fs.files import real_path
 from skillchop.hosts.loads import LoadKind, LoadPath
-from skillchop.install.state import inventory
-from skillchop.install.state.inventory import HostItem
+from skillchop.install import loaded
+from skillchop.install.loaded import HostItem
 from skillchop.install.state.targets import LOCK_FILE
 from skillchop.model import ENTRY_FILE, PLUGIN_MANIFEST
 from skillchop.policy.rules import Policy
@@ -66,7 +66,7 @@ def find_unlocked(
             continue
         taken_name = None
         if item.kind is LoadKind.SKILL:
-            names = {item.name, inventory.listing_of(item.path).name}
+            names = {item.name, loaded.listing_of(item.path).name}
             taken_name = min(names & locked_names, default=None)
         if item.name in allowed_names and not taken_name:
             unlocked.allowed.append(item)
@@ -95,7 +95,7 @@ def _search(
     by_path = defaultdict(set)
     inside_locked = set()
     for start, path, read_as in searched:
-        for item in inventory.items_at(path, read_as, start, tree.is_opaque):
+        for item in loaded.items_at(path, read_as, start, tree.is_opaque):
             if _is_below(start, places) and _is_below(item.path, places):
                 inside_locked.add(item.path)
             else:

@@ -23,10 +23,10 @@ from skillchop.cli.options.trust import (
 from skillchop.cli.terminal import Terminal
 from skillchop.diagnostics import counted, errors_in, some_of
 from skillchop.errors import SkillchopError
+from skillchop.install.loaded import HostItem
 from skillchop.install.plan.checks import Consent
 from skillchop.install.plan.policies import FolderPolicies
 from skillchop.install.plan.session import open_session
-from skillchop.install.state.inventory import HostItem
 from skillchop.install.state.targets import require_project
 from skillchop.model import counted_packages
 from skillchop.policy import layers

@@ -12,8 +12,9 @@ from skillchop.fs.files import read_bounded, real_path
 from skillchop.fs.litter import is_generated
 from skillchop.hosts import HOSTS, Scope
 from skillchop.hosts.loads import LoadKind, LoadPath
+from skillchop.install import loaded
+from skillchop.install.loaded import HostItem
 from skillchop.install.state import inventory, receipts
-from skillchop.install.state.inventory import HostItem
 from skillchop.install.state.locations import InstallLocation
 from skillchop.install.state.targets import Target, current_project, detect_hosts
 from skillchop.model import ENTRY_FILE, is_plugin
@@ -61,7 +62,7 @@ def read_host_contents(
 ) -> HostContents:
     """Search all that the hosts read. The filters narrow the lists, but not what a host loads."""
     project = current_project()
-    listing_of = cache(inventory.listing_of)
+    listing_of = cache(loaded.listing_of)
     readers: defaultdict[HostItem, list[str]] = defaultdict(list)
     shadows = defaultdict(list)
     loads = []
@@ -104,7 +105,7 @@ def _items_by_host(
 
     @cache
     def items_at(read_as: LoadPath, path: Path) -> list[HostItem]:
-        return list(inventory.items_at(path, read_as, start=project or Path.home()))
+        return list(loaded.items_at(path, read_as, start=project or Path.home()))
 
     def items_of(host: str) -> set[HostItem]:
         paths = Target.named(host, project).paths_read()
