@@ -6,8 +6,10 @@ from dataclasses import replace
 
 import pytest
 
+from skillchop.cli.output.notes import in_words
 from skillchop.hosts import HOSTS
-from skillchop.install.state.targets import detect_hosts
+from skillchop.install.plan.notes import CollectionGone
+from skillchop.install.state.targets import Target, detect_hosts
 from support import REPOSITORY, tree
 
 
@@ -119,3 +121,9 @@ def test_a_named_folder_in_a_project_is_locked_synced_and_audited(lab, project, 
 def test_a_project_cannot_lock_a_folder_that_is_not_among_its_files(lab, project, folder):
     result = lab.install("a", "--scope", "project", "--dir", folder, host=None)
     assert (result.code, result.error, tree(project)) == (1, "invalid_input", {})
+
+
+def test_a_hint_quotes_a_collection_for_powershell(tmp_path, monkeypatch):
+    monkeypatch.setattr("skillchop.fs.shell._ON_WINDOWS", True)
+    hint = in_words(CollectionGone("kit", Target.named("codex", tmp_path)))
+    assert '`skillchop uninstall "@kit" --host codex --scope project`' in hint

@@ -234,8 +234,8 @@ def _check_entry(
 ) -> Iterator[Diagnostic]:
     locked = f"{skill.name} {skill.entry.label}"
     address = str(resolver.catalog.origin.address)
-    install = shell.join(["skillchop", "install", skill.name, "--from", address])
-    hint = f"move to the version on offer: `{install} {request.targets[0].options}`"
+    install = request.targets[0].command("install", skill.name, "--from", address)
+    hint = f"move to the version on offer: `{install}`"
     try:
         candidate = resolver.resolve(request)
     except SkillchopError as failure:

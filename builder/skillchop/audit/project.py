@@ -16,7 +16,6 @@ from skillchop.audit.folders import ProjectTree
 from skillchop.audit.unlocked import UnlockedItems, find_unlocked
 from skillchop.diagnostics import Diagnostic, Location, error
 from skillchop.errors import InvalidSource
-from skillchop.fs import shell
 from skillchop.fs.files import read_bounded, real_path
 from skillchop.install.plan.candidates import Candidate
 from skillchop.install.state import lockfile
@@ -122,7 +121,7 @@ def _clash_of(skill: LockedSkill, plugins: Sequence[LockedSkill]) -> Diagnostic 
             target = Target.named(host, plugin.project)
             if target.key / skill.name in skill.places:
                 message = f"{LOCK_FILE} names both {skill.name} and {plugin.name} for {host}"
-                hint = f"keep one, as with `skillchop uninstall {skill.name} {target.options}`"
+                hint = f"keep one, as with `{target.command('uninstall', skill.name)}`"
                 return error("audit.mismatch", at=skill.at, message=message, hint=hint)
     return None
 
@@ -137,8 +136,8 @@ def _missing_requirements(
             can_have_it = target.loads_plugins or not is_plugin(name)
             if can_have_it and target.key / id_of(name) not in provided:
                 message = f"{skill.name} needs {name}, which {LOCK_FILE} does not name for {host}"
-                words = ["skillchop", "install", name, "--from", str(candidate.origin.address)]
-                hint = f"run `{shell.join(words)} {target.options}`"
+                install = target.command("install", name, "--from", str(candidate.origin.address))
+                hint = f"run `{install}`"
                 yield error("audit.requirement", at=skill.at, message=message, hint=hint)
 
 

@@ -171,10 +171,8 @@ def _row(
 
 def _details(location: InstallLocation, receipt: Receipt) -> Iterator[str]:
     if location.integrity.dangling:
-        remedy = (
-            f"bring it back, or run `skillchop uninstall {location.name} {location.target.options}`"
-        )
-        yield f"  linked to {location.link}, which is gone; {remedy}"
+        uninstall = location.target.command("uninstall", location.name)
+        yield f"  linked to {location.link}, which is gone; bring it back, or run `{uninstall}`"
     elif location.link:
         yield f"  linked to {location.link}"
     if location.is_dropped:

@@ -56,12 +56,12 @@ def _listed(names: Iterable[str]) -> str:
 
 
 def _install(word: str, address: str | None, target: Target) -> str:
-    source = shell.quote(address or ".")
-    return f"`skillchop install {shell.quote(word)} --from {source} {target.options}`"
+    command = target.command("install", word, "--from", address or ".")
+    return f"`{command}`"
 
 
 def _uninstall(words: Iterable[str], target: Target) -> str:
-    return f"`skillchop uninstall {' '.join(words)} {target.options}`"
+    return f"`{target.command('uninstall', *words)}`"
 
 
 def _renamed(note: notes.Renamed) -> str:
@@ -106,7 +106,7 @@ def _dropped(note: notes.Dropped) -> str:
 
 def _requirement_unmet(note: notes.RequirementUnmet) -> str:
     if note.is_disabled:
-        command = f"skillchop enable {note.name} {note.target.options}"
+        command = note.target.command("enable", note.name)
         return f"it needs {note.name}, which is disabled; run `{command}`"
     return f"it needs {note.name}, which is not installed for {note.target.host}"
 

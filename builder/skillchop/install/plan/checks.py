@@ -9,7 +9,6 @@ from pathlib import Path
 
 from skillchop.diagnostics import Location, counted, some_of
 from skillchop.errors import DecisionNeeded, NotVerified, SkillchopError
-from skillchop.fs import shell
 from skillchop.fs.files import real_path
 from skillchop.install.plan.dossiers import subject_of_receipt
 from skillchop.install.plan.notes import FolderGone
@@ -69,7 +68,7 @@ def downgrade_of(location: InstallLocation, new: Origin) -> SkillchopError | Non
     receipt = location.receipt
     if not (receipt and rules.may_move(new, receipt.origin)):
         return None
-    uninstall = f"skillchop uninstall {location.name} {location.target.options}"
+    uninstall = location.target.command("uninstall", location.name)
     return SkillchopError(
         "skillchop.downgrade",
         f"{location.name} came from {receipt.origin.label}, and is not replaced from {new.label}",
@@ -85,7 +84,7 @@ def from_another_catalog(step: Step, consent: Consent) -> SkillchopError | None:
     if not receipt or receipt.link or step.candidate.may_replace(receipt.origin):
         return None
     reason = f"it is from another catalog, {receipt.origin.label}"
-    uninstall = f"skillchop uninstall {step.name} {step.location.target.options}"
+    uninstall = step.location.target.command("uninstall", step.name)
     return occupied(step.location.path, reason, f"to replace it, first run `{uninstall}`")
 
 
@@ -157,7 +156,7 @@ def against_policy(step: Step, consent: Consent) -> SkillchopError | None:
         return None
     refusal = consent.policies.refusal_of(receipt)
     if isinstance(refusal, PolicyRefusal) and location.enabled:
-        disable = f"skillchop disable {step.name} {location.target.options}"
+        disable = location.target.command("disable", step.name)
         refusal.hint += f"; the host still loads it, until you run `{disable}`"
     return refusal
 
@@ -189,14 +188,11 @@ def not_updatable(step: Step, consent: Consent) -> DecisionNeeded | None:
         return None
     location = step.location
     message = f"{step.name} cannot move to {step.candidate.label}: {location.path} is "
-    install = ["skillchop", "install", step.name, "--from", str(step.candidate.origin.address)]
+    install = ["install", step.name, "--from", str(step.candidate.origin.address)]
     if location.integrity.foreign:
         install.append("--replace")
-    options = location.target.options
-    hint = (
-        f"run `{shell.join(install)} {options}`, "
-        f"or forget it with `skillchop uninstall {step.name} {options}`"
-    )
+    uninstall = location.target.command("uninstall", step.name)
+    hint = f"run `{location.target.command(*install)}`, or forget it with `{uninstall}`"
     return DecisionNeeded("skillchop.occupied", message + location.integrity.state, hint=hint)
 
 

@@ -197,7 +197,7 @@ class _HostFolder:
             return
         is_left_out = twin in self._changed and isinstance(step, Keep)
         if twin in self._present and not is_left_out:
-            uninstall = f"skillchop uninstall {twin} {self._target.options}"
+            uninstall = self._target.command("uninstall", twin)
             reason = f"it is the folder of {twin}"
             remedy = f"to replace it, first run `{uninstall}`"
         elif twin in self._arriving and is_plugin(twin):

@@ -84,6 +84,14 @@ class Request:
                 return selection
         return None
 
+    def install_command(self, name: str) -> str:
+        """Return the command that installs a skill from this address, for hints."""
+        words = ["install", name, "--from", str(self.address)]
+        if self.links:
+            words.append("--link")
+        # One host is enough to name, since the others of a project move with it.
+        return self.targets[0].command(*words)
+
 
 EVERY_SKILL = ""
 """The name in the request of `install --all`. No skill can have it."""

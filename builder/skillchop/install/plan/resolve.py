@@ -9,7 +9,6 @@ from pathlib import Path
 from skillchop.client.catalog import OpenCatalog
 from skillchop.diagnostics import Location
 from skillchop.errors import NotVerified, SkillchopError
-from skillchop.fs import shell
 from skillchop.fs.files import real_path
 from skillchop.fs.paths import is_skill_name
 from skillchop.index import versions
@@ -163,9 +162,8 @@ class Resolver:
         except SkillchopError as error:
             if error.code != "skillchop.commit_unknown":
                 raise
-            install = shell.join(["install", request.name, "--from", str(request.address)])
-            hint = f"{error.hint}; to review what it has now, run "
-            hint += f"`skillchop {install} {request.targets[0].options}`"
+            install = request.install_command(request.name)
+            hint = f"{error.hint}; to review what it has now, run `{install}`"
             raise SkillchopError(error.code, error.message, hint=hint) from None
         candidate = pinned._with_locked_content(request, selection)
         if pinned is self:
@@ -232,8 +230,7 @@ class Resolver:
             raise self._other_catalog(request.name, current.provider_id)
         followed = request.home or current.origin.address
         if request.cause is Cause.UPDATE and ref_of(followed) != ref_of(request.address):
-            install = shell.join(["install", request.name, "--from", str(request.address)])
-            hint = f"to change that, run `skillchop {install} {request.targets[0].options}`"
+            hint = f"to change that, run `{request.install_command(request.name)}`"
             raise SkillchopError("invalid_input", f"{request.name} follows another ref", hint=hint)
         if isinstance(current, Receipt) and self.has_no_news(request):
             standing = replace(current.standing, read_on=standings.today())

@@ -34,18 +34,14 @@ class SeveralSkills(SkillchopError):
     ) -> None:
         self.request = request
         self.records = records
-        address = str(request.address)
         names = sorted(record.name for record in records)
-        install = f"skillchop install {names[0]} --from {quote(address)}"
-        if request.links:
-            install += " --link"
-        message = f"{address} has {counted(len(records), 'skill')}: {some_of(names, 30)}"
+        message = f"{request.address} has {counted(len(records), 'skill')}: {some_of(names, 30)}"
         if plugins:
             message += f"; and {counted(len(plugins), 'plugin')}: {some_of(plugins, 30)}"
         super().__init__(
             "missing_context",
             message,
-            hint=f"add --all, or name some: `{install} {request.targets[0].options}`",
+            hint=f"add --all, or name some: `{request.install_command(names[0])}`",
             data={"choices": [*names, *plugins]},
         )
 

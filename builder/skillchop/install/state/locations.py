@@ -160,7 +160,7 @@ def require_own_copies(
         for host in hosts:
             if target.key in Target.named(host, target.project_folder).folders_read:
                 message = f"{host} has no copy of {receipt.name}: it reads that of {target.host}"
-                hint = f"`skillchop {verb} {receipt.name} {target.options}` does it for both"
+                hint = f"`{target.command(verb, receipt.name)}` does it for both"
                 raise SkillchopError("not_found", message, hint=hint)
 
 

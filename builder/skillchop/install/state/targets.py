@@ -77,10 +77,9 @@ class Target:
         """Where a skill has one version: in its project, or else in this one folder."""
         return real_path(Path(self.project)) if self.project else self.key
 
-    @property
-    def options(self) -> str:
-        """The options that narrow a command to this target, for hints."""
-        return f"--host {shell.quote(self.host)} --scope {self.scope}"
+    def command(self, *words: str) -> str:
+        """Return the command with these words, narrowed to this target, for hints."""
+        return shell.join(["skillchop", *words, "--host", self.host, "--scope", self.scope])
 
     def skills_folder(self, *, enabled: bool = True) -> Path:
         """Return the folder of the skills that are enabled, or of those that are disabled."""

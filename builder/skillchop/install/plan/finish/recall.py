@@ -51,8 +51,8 @@ def restored(step: Step, consent: Consent) -> Step:
 
 def _recall_of(receipt: Receipt, location: InstallLocation, step: Step) -> Recalled:
     message = f"{receipt.name} {receipt.label} is {receipt.standing.notice}"
-    enable = f"skillchop enable {receipt.name} {location.target.options} --accept-yanked"
-    hint = f"wait for a good version, or keep this one with `{enable}`"
+    enable = location.target.command("enable", receipt.name)
+    hint = f"wait for a good version, or keep this one with `{enable} --accept-yanked`"
     if not isinstance(step, Refuse) or step.error.code == "skillchop.yanked":
         return Recalled(message, hint=hint)
     # Another version was at hand. The user hears what stands in its way, and how to go on.
