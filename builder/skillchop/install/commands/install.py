@@ -15,7 +15,15 @@ from skillchop.install.plan.finish.together import LockEdits
 from skillchop.install.plan.planner import plan_requests
 from skillchop.install.plan.requests import EVERY_SKILL, ONLY_SKILL, Cause, Exact, Offered, Request
 from skillchop.install.plan.session import PlanSession
-from skillchop.install.plan.steps import Plan, Refuse, Remove, Step, folder_of, with_requires
+from skillchop.install.plan.steps import (
+    Plan,
+    Refuse,
+    Remove,
+    SkillCopy,
+    Step,
+    copy_of,
+    with_requires,
+)
 from skillchop.install.state import receipts
 from skillchop.install.state.receipts import Receipt
 from skillchop.install.state.targets import Target, targets_for
@@ -74,7 +82,7 @@ def _request(word: str, targets: tuple[Target, ...], address: str | None) -> Req
 def _require_one_of_each(steps: Sequence[Step]) -> None:
     """Raise if one skill would come from two catalogs, or in two versions."""
     addresses: dict[str, str | None] = {}
-    chosen: dict[tuple[str, Path | None], Receipt] = {}
+    chosen: dict[SkillCopy, Receipt] = {}
     for step in steps:
         if not (step.after and step.candidate):
             continue
@@ -84,7 +92,7 @@ def _require_one_of_each(steps: Sequence[Step]) -> None:
             message = f"`{step.name}` would come from both {first_address} and {address}"
             hint = "a host has one skill of each name, so install it from one of them"
             raise SkillchopError("invalid_input", message, hint=hint)
-        first = chosen.setdefault((step.name, folder_of(step)), step.after)
+        first = chosen.setdefault(copy_of(step), step.after)
         if (first.fingerprint, first.exact) != (step.after.fingerprint, step.after.exact):
             message = f"`{step.name}` is named twice, with different versions"
             raise SkillchopError("invalid_input", message, hint="name one")

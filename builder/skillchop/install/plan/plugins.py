@@ -4,10 +4,9 @@ A host that loads no plugins gets the plugin's listed skills. One that does neve
 plugin and one of its skills: the plan removes the one to make way for the other.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from skillchop.errors import SkillchopError
 from skillchop.hosts.table import PLUGIN_HOSTS
@@ -22,8 +21,10 @@ from skillchop.install.plan.steps import (
     Place,
     Refuse,
     Remove,
+    SkillCopy,
     Step,
-    folder_of,
+    by_folder,
+    copy_of,
     hold,
     intended,
     refuse,
@@ -89,12 +90,9 @@ def for_other_hosts(steps: Sequence[Step]) -> tuple[list[Step], list[Step]]:
 
 def with_swaps(steps: Sequence[Step], lock_files: LockFiles, inspect: Inspect) -> list[Step]:
     """Return the steps, changed so that no folder ends with both a plugin and one of its skills."""
-    by_folder: defaultdict[Path | None, list[Step]] = defaultdict(list)
-    for step in steps:
-        by_folder[folder_of(step)].append(step)
     has_plugins = any(is_plugin(step.name) for step in steps) or receipts.has_plugins()
-    changes: dict[tuple[str, Path | None], Step] = {}
-    for folder, neighbours in by_folder.items():
+    changes: dict[SkillCopy, Step] = {}
+    for folder, neighbours in by_folder(steps).items():
         location = neighbours[0].location
         if not (location and location.target.loads_plugins):
             continue
@@ -103,14 +101,14 @@ def with_swaps(steps: Sequence[Step], lock_files: LockFiles, inspect: Inspect) -
             present = requirements.skills_in(location.target, entries)
             changed = _HostFolder(location.target, neighbours, present, inspect).changed_steps()
             changes |= {(step.name, folder): step for step in changed}
-    kept = [step for step in steps if (step.name, folder_of(step)) not in changes]
+    kept = [step for step in steps if copy_of(step) not in changes]
     return [*changes.values(), *kept]
 
 
 def with_swaps_arranged(steps: list[Step]) -> list[Step]:
     """Hold both halves of a swap if either is held, and put each removal before all else."""
     while holds := _holds_of_swaps(steps):
-        steps = arranged([holds.get((step.name, folder_of(step)), step) for step in steps])
+        steps = arranged([holds.get(copy_of(step), step) for step in steps])
     return sorted(steps, key=lambda step: not makes_way(step))
 
 
@@ -251,10 +249,10 @@ def _may_go(present: Selection, successor: Candidate) -> bool:
     return not present.link or cause in (Cause.NAMED, Cause.COLLECTION)
 
 
-def _holds_of_swaps(steps: Sequence[Step]) -> dict[tuple[str, Path | None], Step]:
+def _holds_of_swaps(steps: Sequence[Step]) -> dict[SkillCopy, Step]:
     """Return the hold of each half of a swap whose other half is held."""
-    by_key = {(step.name, folder_of(step)): step for step in steps}
-    holds: dict[tuple[str, Path | None], Step] = {}
+    by_key = {copy_of(step): step for step in steps}
+    holds: dict[SkillCopy, Step] = {}
     for (name, folder), step in by_key.items():
         removal = intended(step)
         if not (isinstance(removal, Remove) and removal.makes_way_for):

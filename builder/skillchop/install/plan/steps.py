@@ -6,6 +6,7 @@ leave a yanked version where a host loads it.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -201,6 +202,8 @@ class Disable(Refuse):
 Step = Place | Remove | Amend | Keep | Refuse
 ChangingStep = Place | Remove | Amend
 """The steps that the user must accept, besides `Disable`."""
+SkillCopy = tuple[str, Path | None]
+"""A skill's name, and its real folder of skills."""
 
 
 @dataclass
@@ -281,6 +284,19 @@ def with_requires(step: Place | Amend | Keep, names: Iterable[str]) -> Place | A
 def folder_of(step: Step) -> Path | None:
     """Return the real folder of skills that a step is about."""
     return step.location.target.key if step.location else None
+
+
+def copy_of(step: Step) -> SkillCopy:
+    """Return the copy that a step is about. A finished plan has one step for each."""
+    return step.name, folder_of(step)
+
+
+def by_folder(steps: Iterable[Step]) -> dict[Path | None, list[Step]]:
+    """Return the steps by their real folder of skills."""
+    grouped = defaultdict(list)
+    for step in steps:
+        grouped[folder_of(step)].append(step)
+    return grouped
 
 
 def locked_name(step: Step) -> str | None:

@@ -31,7 +31,9 @@ from skillchop.install.plan.steps import (
     Plan,
     Refuse,
     Remove,
+    SkillCopy,
     Step,
+    copy_of,
     folder_of,
     hold,
 )
@@ -112,7 +114,7 @@ class _Execution:
         for step in steps:
             if isinstance(step, Keep | Amend) and step.location and step.location.installed:
                 self._counted_on[node_of(step)].append(step.location.path)
-        self._in_the_way: defaultdict[Node, list[StepResult]] = defaultdict(list)
+        self._in_the_way: defaultdict[SkillCopy, list[StepResult]] = defaultdict(list)
         for result in self._results:
             if isinstance(result.step, Remove):
                 for name in result.step.makes_way_for:
@@ -199,7 +201,7 @@ class _Execution:
         if node_of(step) in self._failures:  # It has failed for another host of its project.
             result.failure = self._failures[node_of(step)]
             return None
-        for removal in self._in_the_way.get((step.name, folder_of(step)), ()):
+        for removal in self._in_the_way.get(copy_of(step), ()):
             if removal.failure:
                 result.failure = self._failures[node_of(step)] = removal.failure
                 result.because = notes.InTheWay(removal.step.name)

@@ -9,11 +9,18 @@ from pathlib import Path
 from skillchop.install.plan import notes
 from skillchop.install.plan.finish.graph import RequirementGraph
 from skillchop.install.plan.requests import Cause
-from skillchop.install.plan.steps import Action, Place, Refuse, Remove, Step, folder_of
+from skillchop.install.plan.steps import (
+    Action,
+    Place,
+    Refuse,
+    Remove,
+    SkillCopy,
+    Step,
+    by_folder,
+    copy_of,
+    folder_of,
+)
 from skillchop.install.state.targets import Target
-
-_Copy = tuple[str, Path | None]
-"""A skill's name, and its folder of skills."""
 
 
 def without_second_copies(steps: Sequence[Step], hosts: Sequence[str]) -> list[Step]:
@@ -34,8 +41,8 @@ def without_second_copies(steps: Sequence[Step], hosts: Sequence[str]) -> list[S
         own = filter(target.is_read_as, hosts)
         return [Target.named(host, target.project_folder) for host in own]
 
-    left_out: set[_Copy] = set()
-    told: defaultdict[_Copy, list[str]] = defaultdict(list)
+    left_out: set[SkillCopy] = set()
+    told: defaultdict[SkillCopy, list[str]] = defaultdict(list)
     for name, targets in by_name.items():
         folders = [target.key for target in targets]
         served: list[Target] = []
@@ -52,9 +59,9 @@ def without_second_copies(steps: Sequence[Step], hosts: Sequence[str]) -> list[S
 
     result = []
     for step in steps:
-        if _copy_of(step) in told:
-            step = step.noting(notes.NoSecondCopy(tuple(told[_copy_of(step)])))
-        if _copy_of(step) not in left_out:
+        if copy_of(step) in told:
+            step = step.noting(notes.NoSecondCopy(tuple(told[copy_of(step)])))
+        if copy_of(step) not in left_out:
             result.append(step)
     return result
 
@@ -76,27 +83,24 @@ def with_personal_copies_marked(steps: Sequence[Step], locked_hosts: Sequence[st
         is_new_requirement = not step.before and _cause_of(step) is Cause.REQUIREMENT
         return is_personal(step) or (is_new_requirement and is_unnamed(step))
 
-    personal: set[_Copy] = set()
+    personal: set[SkillCopy] = set()
     if any(map(is_personal, steps)):
         personal = _needed_only_by(steps, may_be_personal)
     result: list[Step] = []
     for step in steps:
         if not isinstance(step, Refuse | Remove) and step.after:
-            is_marked = _copy_of(step) in personal or is_personal(step)
+            is_marked = copy_of(step) in personal or is_personal(step)
             if step.after.personal != is_marked:
                 step = replace(step, after=replace(step.after, personal=is_marked))
         result.append(step)
     return result
 
 
-def _needed_only_by(steps: Sequence[Step], is_chosen: Callable[[Step], bool]) -> set[_Copy]:
+def _needed_only_by(steps: Sequence[Step], is_chosen: Callable[[Step], bool]) -> set[SkillCopy]:
     """Return the copies of the chosen steps, but for those that another in their folder needs."""
-    by_folder = defaultdict(list)
-    for step in steps:
-        by_folder[folder_of(step)].append(step)
-    chosen = set(map(_copy_of, filter(is_chosen, steps)))
-    for folder, neighbours in by_folder.items():
-        others = [step for step in neighbours if _copy_of(step) not in chosen]
+    chosen = set(map(copy_of, filter(is_chosen, steps)))
+    for folder, neighbours in by_folder(steps).items():
+        others = [step for step in neighbours if copy_of(step) not in chosen]
         chosen -= {(name, folder) for name, _ in RequirementGraph(neighbours).closure(others)}
     return chosen
 
@@ -130,7 +134,3 @@ def _cause_of(step: Step) -> Cause | None:
 def _target_of(step: Step) -> Target:
     assert step.location
     return step.location.target
-
-
-def _copy_of(step: Step) -> _Copy:
-    return step.name, folder_of(step)

@@ -1,9 +1,7 @@
 """Look at the steps of a plan together, once each has been decided by itself."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from skillchop.install.plan import notes
 from skillchop.install.plan.checks import Consent, accepting_rule, checked
@@ -19,9 +17,11 @@ from skillchop.install.plan.steps import (
     Place,
     Refuse,
     Remove,
+    SkillCopy,
     Step,
     amended,
-    folder_of,
+    by_folder,
+    copy_of,
     locked_name,
 )
 from skillchop.install.state import lockfile
@@ -88,9 +88,9 @@ def _with_word_of_policy(step: Step, consent: Consent) -> Step:
 
 def _one_for_each_folder(steps: Sequence[Step]) -> list[Step]:
     """Drop repeats: a skill may be requested twice, or be required by one from another address."""
-    chosen: dict[tuple[str, Path | None], Step] = {}
+    chosen: dict[SkillCopy, Step] = {}
     for step in steps:
-        key = step.name, folder_of(step)
+        key = copy_of(step)
         first = chosen.setdefault(key, step)
         if first is step:
             continue
@@ -121,11 +121,8 @@ def _with_new_requirements_marked(steps: Sequence[Step]) -> list[Step]:
 
 def _with_requirements_of_disabled(steps: Sequence[Step]) -> list[Step]:
     """Place a new requirement among the disabled skills, if only disabled ones need it."""
-    by_folder = defaultdict(list)
-    for step in steps:
-        by_folder[folder_of(step)].append(step)
     dormant = set()
-    for folder, neighbours in by_folder.items():
+    for folder, neighbours in by_folder(steps).items():
         if all(map(_is_active, neighbours)):
             continue
         graph = RequirementGraph(neighbours)
@@ -135,7 +132,7 @@ def _with_requirements_of_disabled(steps: Sequence[Step]) -> list[Step]:
             dormant.add((name, folder))
     result: list[Step] = []
     for step in steps:
-        if (step.name, folder_of(step)) in dormant and _is_new_requirement(step):
+        if copy_of(step) in dormant and _is_new_requirement(step):
             assert isinstance(step, Place)
             step = replace(step, comes_disabled=True)
         result.append(step)
