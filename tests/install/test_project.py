@@ -220,3 +220,22 @@ def test_a_projects_own_attributes_stay(lab, project):
     assert own.read_bytes() == b"*.md diff=markdown\r\n/skills/a/** -text\n"
     lab.run("uninstall", "a").ok()
     assert own.read_bytes() == b"*.md diff=markdown\r\n"
+
+
+@pytest.mark.parametrize(
+    ("typed", "fix"),
+    [
+        ('"exact": false\uff0c', "use ASCII commas"),
+        ('"exact": False,', "write `true`, `false` and `null`"),
+        ('"exact": false, // Ours.', "remove the comment"),
+        ('"exact": false, "exact": true,', "mend it"),
+    ],
+)
+def test_a_slip_in_the_lock_file_has_its_line_and_its_fix(lab, project, cli, typed, fix):
+    lab.install("a", "--scope", "project").ok()
+    file = project / "skillchop.lock"
+    before, _, after = file.read_text().partition('"exact": false,')
+    file.write_text(before + typed + after, "utf-8")
+    printed = cli("sync").err
+    assert f"skillchop.lock:{len(before.splitlines())}" in printed
+    assert fix in printed

@@ -1,7 +1,6 @@
 """Audit a project. It needs no receipt, trusts nothing in the checkout, and writes nothing."""
 
 import os
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -16,6 +15,7 @@ from skillchop.audit.folders import ProjectTree
 from skillchop.audit.unlocked import UnlockedItems, find_unlocked
 from skillchop.diagnostics import Diagnostic, Location, error
 from skillchop.errors import InvalidSource
+from skillchop.formats import json
 from skillchop.fs.files import read_bounded, real_path
 from skillchop.install.plan.candidates import Candidate
 from skillchop.install.state import lockfile
@@ -25,8 +25,6 @@ from skillchop.model.reviews import Review
 from skillchop.policy.dossier import Dossier
 from skillchop.policy.judge import Rulebook
 from skillchop.policy.subjects import subject_of
-
-_KEY_OF_OBJECT = re.compile(rb'"([a-z0-9:-]+)": \{')
 
 
 @dataclass(frozen=True)
@@ -151,19 +149,15 @@ def _locked_in(folder: Path, tree: ProjectTree) -> Iterator[LockedSkill]:
         raise InvalidSource(*located) from None
     if not entries:
         return
-    text = read_bounded(folder / LOCK_FILE, limits.DATA_BYTES)
-    lines = {
-        key[1].decode(): number
-        for number, line in enumerate(text.split(b"\n"), 1)
-        if (key := _KEY_OF_OBJECT.search(line))
-    }
+    data = read_bounded(folder / LOCK_FILE, limits.DATA_BYTES)
     folders_of = cache(partial(_skills_folders, project=folder))
     for name, entry in entries.items():
         # A copy from `sync --host` is checked as a locked one. Only a receipt can show that it is.
         own_hosts = tuple(target.host for target in lockfile.personal_copies(name, folder))
         places = tuple(skills / id_of(name) for skills in folders_of(entry.hosts + own_hosts))
         copies = tuple(p for p in places if os.path.lexists(p) and not tree.is_opaque(p))
-        yield LockedSkill(name, entry, folder, Location(shown, lines.get(name, 1)), places, copies)
+        at = Location(shown, json.line_of(data, "skills", name))
+        yield LockedSkill(name, entry, folder, at, places, copies)
 
 
 def _skills_folders(hosts: Collection[str], project: Path) -> list[Path]:

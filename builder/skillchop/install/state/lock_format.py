@@ -8,7 +8,7 @@ import msgspec
 
 from skillchop.diagnostics import Diagnostic, Location, error
 from skillchop.errors import InvalidSource, unsupported
-from skillchop.formats import decode, json
+from skillchop.formats import json
 from skillchop.fs.paths import is_id, is_skill_name
 from skillchop.hosts import HOSTS, Scope
 from skillchop.install.state import portable
@@ -18,6 +18,7 @@ from skillchop.model.addresses import CatalogKind, kind_of
 VERSION = 2
 FURTHER_ENTRY = "#"
 """In the user's lock file, `pdf#codex` is a second entry of `pdf`, for hosts that differ."""
+_MEND = "mend it, or restore it from git"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _KEYS_OF_KIND = {  # Those that an entry must have, and those that it may.
     CatalogKind.SITE: (("signer",), ()),
@@ -64,27 +65,26 @@ class LockConflict(LockNotJson):
 
 def entries_in(data: bytes, file: str, scope: Scope) -> dict[str, Any]:
     """Return the entries of a lock file as it spells them, or raise its first problem."""
-    text = decode(data, file)
     try:
-        document = json.decode(text.encode())
-    except ValueError as invalid:
-        raise _not_json(text, invalid, file, scope) from None
+        document = json.parse_object(data, file, code="lock.invalid", hint=_MEND)
+    except InvalidSource as invalid:
+        if line := conflict_line(data):
+            hint = f"run `{sync_command(scope)}`, which merges it"
+            raise LockConflict(_invalid(file, line, "it has a merge conflict", hint)) from None
+        raise LockNotJson(*invalid.diagnostics) from None
     match document:
         case {"schema_version": int(version)} if version > VERSION:
             raise unsupported(file, version)
     for keys, message, hint in _problems_in(document, scope):
-        offset = 0
-        for key in keys:
-            offset = max(offset, text.find(f'"{key}"', offset))
-        raise InvalidSource(_invalid(file, text.count("\n", 0, offset) + 1, message, hint))
+        raise InvalidSource(_invalid(file, json.line_of(data, *keys), message, hint))
     entries: dict[str, Any] = document["skills"]
     return entries
 
 
-def conflict_line(text: str) -> int | None:
+def conflict_line(data: bytes) -> int | None:
     """Return the line of the first conflict that git marked."""
-    if marker := re.search(r"^<{7} ", text, re.MULTILINE):
-        return text.count("\n", 0, marker.start()) + 1
+    if marker := re.search(rb"^<{7} ", data, re.MULTILINE):
+        return data.count(b"\n", 0, marker.start()) + 1
     return None
 
 
@@ -93,15 +93,6 @@ def sync_command(scope: Scope) -> str:
     if scope is Scope.USER:
         return "skillchop sync --scope user"
     return "skillchop sync"
-
-
-def _not_json(text: str, invalid: ValueError, file: str, scope: Scope) -> LockNotJson:
-    if line := conflict_line(text):
-        hint = f"run `{sync_command(scope)}`, which merges it"
-        return LockConflict(_invalid(file, line, "it has a merge conflict", hint))
-    message = f"it is not valid JSON: {invalid}"
-    line = getattr(invalid, "lineno", 1)
-    return LockNotJson(_invalid(file, line, message, "mend it, or restore it from git"))
 
 
 def _invalid(file: str, line: int, message: str, hint: str) -> Diagnostic:
@@ -117,7 +108,7 @@ def _problems_in(document: Any, scope: Scope) -> Iterator[tuple[tuple[str | int,
 
         for violation in schemas.violations("lock", document):
             yield violation.keys, violation.message, violation.hint
-        yield (), str(invalid), "mend it, or restore it from git"
+        yield (), str(invalid), _MEND
         return
     for key, entry in document["skills"].items():
         name = key

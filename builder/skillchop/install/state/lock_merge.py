@@ -31,7 +31,7 @@ def merged(project: Path | None, prefer: MergeSide | None) -> LockRewrite | None
     data = lockfile.bytes_of(project) or b""
     stages = _stages_of(real_path(lockfile.path_of(project)))
     if not any(stages):
-        if line := lock_format.conflict_line(data.decode(errors="replace")):
+        if line := lock_format.conflict_line(data):
             raise InvalidSource.of(
                 "lock.invalid",
                 at=Location(lockfile.shown(project), line),
