@@ -320,6 +320,12 @@ def test_a_policy_reads_the_same_however_it_is_saved(tmp_path, name, data):
         ("https://github.com/acme/*", "acme/*", "field.invalid", 5),
         ("https://github.com/acme/*", "https://github.com*", "field.invalid", 5),
         ("https://github.com/acme/*", "https://github.com/acme/../*", "field.invalid", 5),
+        ("https://github.com/acme/*", "https://github.com/acme/*,", "field.invalid", 5),
+        ("https://skills", "https\uff1a//skills", "field.invalid", 3),
+        ("~/skills", "\uff5e/skills", "field.invalid", 6),
+        ("criteria: security", "criteria: \u201csecurity\u201d", "field.invalid", 8),
+        ("criteria: security", "criteria: security, privacy", "field.invalid", 8),
+        ("[our-own-skill]", "[a\uff0cb]", "field.invalid", 16),
         ("unlocked: [our-own-skill]", "deny: {}", "yaml.key-repeated", 16),
         ("schema_version: 1", "schema_version: 2", "field.unsupported-version", 1),
         (EXAMPLE, "schema_version: 1\nsources:\n", "field.invalid", 2),
@@ -329,7 +335,7 @@ def test_a_policy_reads_the_same_however_it_is_saved(tmp_path, name, data):
 )
 def test_a_slip_is_an_error_and_no_rule_is_skipped(tmp_path, old, new, code, line):
     assert old in EXAMPLE
-    (tmp_path / NAME).write_text(EXAMPLE.replace(old, new))
+    (tmp_path / NAME).write_text(EXAMPLE.replace(old, new), "utf-8")
     with pytest.raises(InvalidSource) as raised:
         layers.for_installs(tmp_path)
     assert (code, line) in [(each.code, each.at.line) for each in raised.value.diagnostics]

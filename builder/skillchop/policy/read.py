@@ -2,11 +2,12 @@
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from skillchop import limits
-from skillchop.diagnostics import Location, suggestion
+from skillchop.diagnostics import Diagnostic, Location, error, suggestion
 from skillchop.errors import Findings, InvalidSource, SkillchopError
 from skillchop.formats import decode, yaml
 from skillchop.formats.schemas import check_shape
@@ -23,13 +24,23 @@ _NOT_TEXT = ("schema_version", "only_with_powers", "accept_powers")
 _MAY_BE_EMPTY = ("reviews", "deny", "unlocked", "powers", "names", "fingerprints")
 _POWERS = (*map(str, PowerKind), "attachment")
 _SOURCE_KEYS = ({"catalog", "signer"}, {"git"}, {"folder"})
+# What YAML takes for part of a value, so that the rule would never match; and the fix.
+_SLIPS = (
+    (r"(?s)\A[“”‘’].*[“”‘’]\Z", 'use straight quotes ("), or none'),
+    (r"[,，、]\Z", "remove the comma at its end"),
+    (r"\A～|：//", "write `~` and `:` in ASCII"),
+)
+_IN_A_LIST = ("[，、]", "put ASCII commas between the items of a list")
+_IN_CRITERIA = (",", "a review has one label, so write a rule for each")
 
 
 def read_policy(file: Path, shown: str, layer: Layer, root: Path | None) -> Policy:
     """Return the policy in a file, or raise with all its errors. Relative paths start at `root`."""
     parsed = yaml.parse(decode(_bytes_of(file, shown), shown), shown)
     fields = _as_written(parsed.typed, parsed.text)
-    findings = Findings(check_shape(parsed, "policy", fields))
+    findings = Findings(_slips_in(parsed, fields))
+    if not findings:
+        findings.extend(check_shape(parsed, "policy", fields))
     if findings:
         raise InvalidSource(*findings)
 
@@ -93,6 +104,28 @@ def _as_written(typed: Any, text: Any) -> Any:
         elif value is not None or key not in _MAY_BE_EMPTY:
             fields[key] = _as_written(value, text[key])
     return fields
+
+
+def _slips_in(parsed: Yaml, value: Any, keys: Keys = ()) -> Iterator[Diagnostic]:
+    """Yield an error for each text whose punctuation was meant as YAML's."""
+    if isinstance(value, dict):
+        for key, child in value.items():
+            yield from _slips_in(parsed, child, (*keys, key))
+    elif isinstance(value, list):
+        for index, child in enumerate(value):
+            yield from _slips_in(parsed, child, (*keys, index))
+    elif isinstance(value, str) and keys and (fix := _fix_for(value, keys[-1])):
+        message = f"`{'.'.join(map(str, keys))}` has punctuation that is read as part of its text"
+        yield error("field.invalid", at=parsed.locate(*keys), message=message, hint=fix)
+
+
+def _fix_for(text: str, key: str | int) -> str | None:
+    slips = list(_SLIPS)
+    if isinstance(key, int):
+        slips.append(_IN_A_LIST)
+    if key == "criteria":
+        slips.append(_IN_CRITERIA)
+    return next((fix for slip, fix in slips if re.search(slip, text)), None)
 
 
 def _denials(parsed: Yaml, fields: JsonObject, key: str) -> list[Denial]:
