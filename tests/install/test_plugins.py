@@ -534,3 +534,10 @@ def test_every_real_plugin_is_installed_whole(sources, cli, home, name, is_signe
         assert placed == tree(folder), plugin
     if name == "plugins-work":
         assert len({file.read_bytes() for file in skills.glob("*/skills/start/SKILL.md")}) == 2
+
+
+@pytest.mark.parametrize("command", ["disable", "enable", "uninstall", "update", "status"])
+def test_the_bare_id_of_an_installed_plugin_suggests_its_name(lab, tides, cli, command):
+    lab.install("plugin:tides").ok()
+    assert cli(command, "tides", "--json").hint == "did you mean `plugin:tides`?"
+    assert "skillchop status" in cli(command, "tides", "--scope", "project", "--json").hint

@@ -30,10 +30,10 @@ from skillchop.install.plan.steps import (
     refuse,
 )
 from skillchop.install.state import receipts, requirements
-from skillchop.install.state.locations import InstallLocation, occupied, twin_of
+from skillchop.install.state.locations import InstallLocation, occupied
 from skillchop.install.state.lockfile import LockFiles
 from skillchop.install.state.receipts import Receipt
-from skillchop.install.state.selection import Selection
+from skillchop.install.state.selection import Selection, twin_of
 from skillchop.install.state.targets import Target
 from skillchop.model import ENTRY_FILE, id_of, is_plugin
 from skillchop.model.graphs import reachable

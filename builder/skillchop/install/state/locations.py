@@ -12,9 +12,8 @@ from skillchop.install.state import journal, receipts
 from skillchop.install.state.integrity import Integrity, check_integrity, check_link, holds_any
 from skillchop.install.state.lockfile import LockEntry
 from skillchop.install.state.receipts import Receipt
-from skillchop.install.state.selection import Selection
+from skillchop.install.state.selection import Selection, twin_of
 from skillchop.install.state.targets import Target
-from skillchop.model import Kind, package_name, split_name
 
 
 @dataclass(frozen=True)
@@ -105,14 +104,6 @@ def read(target: Target, name: str) -> InstallLocation:
     if integrity.present and not receipt and _is_installed(target, twin_of(name)):
         return InstallLocation(name, target, None, True, Integrity(False), None, is_taken=True)
     return InstallLocation(name, target, receipt, enabled, integrity, disabled_copy)
-
-
-def twin_of(name: str) -> str:
-    """Return the name of the package that has the same id, and so wants the same folder."""
-    kind, identifier = split_name(name)
-    if kind is Kind.PLUGIN:
-        return identifier
-    return package_name(Kind.PLUGIN, identifier)
 
 
 def _is_installed(target: Target, name: str) -> bool:

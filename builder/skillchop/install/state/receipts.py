@@ -14,7 +14,7 @@ from skillchop.fs import environment
 from skillchop.fs.files import digest_of, hex_of
 from skillchop.fs.paths import is_skill_name
 from skillchop.hosts import Scope
-from skillchop.install.state.selection import Selection
+from skillchop.install.state.selection import Selection, twin_of
 from skillchop.install.state.targets import Target, current_project
 from skillchop.model import Kind, is_package_name, package_name
 from skillchop.model.citations import Citation
@@ -175,8 +175,12 @@ def select(
     matching = [receipt for receipt in readable if is_wanted(receipt.target)]
     if names:
         matching = [each for each in matching if each.selectors(each.name).intersection(names)]
-    _require_known(names, matching, {*optional, *dict(unreadable)})
-
+    unknown = set(names).difference(optional, dict(unreadable))
+    for receipt in matching:
+        unknown -= receipt.selectors(receipt.name)
+    if unknown:
+        others = [receipt for receipt in _read_all(None)[0] if is_wanted(receipt.target)]
+        raise _not_installed(sorted(unknown), names, others)
     # A project that was moved and linked to can have receipts under both paths. The real one wins.
     matching.sort(key=lambda receipt: receipt.target.project == str(project))
     unique = {}
@@ -197,17 +201,18 @@ def require_one_catalog(names: Sequence[str], selected: Sequence[Receipt]) -> No
             raise SkillchopError("missing_context", message, hint=hint, data={"choices": choices})
 
 
-def _require_known(names: Sequence[str], matching: Sequence[Receipt], excused: set[str]) -> None:
-    unknown = set(names) - excused
-    for receipt in matching:
-        unknown -= receipt.selectors(receipt.name)
-    if not unknown:
-        return
-    listed = ", ".join(f"`{name}`" for name in sorted(unknown))
+def _not_installed(
+    unknown: Sequence[str], names: Sequence[str], installed: Sequence[Receipt]
+) -> SkillchopError:
+    """Return the error for the `unknown` among the names, with the word that may be meant."""
+    known = {word for receipt in installed for word in receipt.selectors(receipt.name)}
     hint = "see `skillchop status`; in a fresh clone, run `skillchop sync` first"
     if bare := [name.partition("/")[2] for name in names if "/" in name]:
         hint = f"name an installed skill without its catalog: {' '.join(bare)}"
-    raise SkillchopError("not_found", f"skillchop has not installed {listed} here", hint=hint)
+    elif (twin := twin_of(unknown[0].removeprefix("@"))) in known:
+        hint = f"did you mean `{twin}`?"
+    listed = ", ".join(f"`{name}`" for name in unknown)
+    return SkillchopError("not_found", f"skillchop has not installed {listed} here", hint=hint)
 
 
 def _read_all(names: Iterable[str] | None) -> tuple[list[Receipt], list[Unreadable]]:

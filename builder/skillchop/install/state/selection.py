@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from skillchop.model import is_plugin
+from skillchop.model import Kind, is_plugin, package_name, split_name
 from skillchop.model.releases import Origin, label_of
 
 
@@ -66,3 +66,11 @@ def word_for(collection: str) -> str:
     if is_plugin(collection):
         return collection
     return f"@{collection}"
+
+
+def twin_of(name: str) -> str:
+    """Return the name of the package that has the same id, and so wants the same folder."""
+    kind, identifier = split_name(name)
+    if kind is Kind.PLUGIN:
+        return identifier
+    return package_name(Kind.PLUGIN, identifier)
