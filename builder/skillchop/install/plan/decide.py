@@ -93,12 +93,11 @@ def _amend_or_keep(candidate: Candidate, location: InstallLocation, after: Recei
 def _selected(candidate: Candidate, location: InstallLocation, receipt: Receipt) -> Receipt:
     """Return a receipt for the candidate's content, with where it is from and why it is there."""
     request = candidate.request
-    if candidate.standing.read_on:
+    if candidate.standing.read_on and receipt.standing is not candidate.standing:
         receipt = receipt.with_standing(candidate.standing)
+    origin = receipt.origin
     if not candidate.stay:
-        receipt = replace(receipt, origin=_origin_after(candidate, receipt.origin))
-    if request.with_all:
-        receipt = replace(receipt, came_with_all=True)
+        origin = _origin_after(candidate, origin)
     receipt = lockfile.as_locked(receipt, location.entry)
     if isinstance(request.wanted, Locked):
         receipt = lockfile.as_locked(receipt, request.wanted.selection)
@@ -111,10 +110,16 @@ def _selected(candidate: Candidate, location: InstallLocation, receipt: Receipt)
         # A skill that the user named is free of any collection that has dropped it.
         collections = set(filter(candidate.is_member_of, collections))
     collections.update(request.collections)
-    if request.cause is Cause.NAMED and candidate.standing.yanked:  # Or else a check holds it.
-        receipt = replace(receipt, yank_accepted=True)
+    # Unless the user accepts that, a check holds the step.
+    names_yanked = request.cause is Cause.NAMED and candidate.standing.yanked
     return replace(
-        receipt, exact=candidate.exact, automatic=automatic, collections=tuple(sorted(collections))
+        receipt,
+        origin=origin,
+        exact=candidate.exact,
+        automatic=automatic,
+        collections=tuple(sorted(collections)),
+        came_with_all=receipt.came_with_all or request.with_all,
+        yank_accepted=receipt.yank_accepted or names_yanked,
     )
 
 

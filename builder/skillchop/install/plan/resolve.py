@@ -25,7 +25,7 @@ from skillchop.install.state.selection import Selection
 from skillchop.model import PLUGIN_MANIFEST, Kind, is_package_name, is_plugin, layout
 from skillchop.model.addresses import FOLDER, ref_of
 from skillchop.model.citations import citation_of
-from skillchop.model.records import PackageRecord
+from skillchop.model.records import LackingFile, PackageRecord
 from skillchop.model.releases import Origin
 from skillchop.package.files import NO_FILES, PackageFiles
 from skillchop.package.kinds import requirements_of
@@ -298,23 +298,23 @@ class Resolver:
             message = f"`{version.name}` is not a skill's name"
             hint = "do not use this copy; tell the catalog's publisher"
             raise NotVerified.of("verify.bundle", at=at, message=message, hint=hint)
-        dossier = self._dossier(request, record, version.fingerprint)
-        standing = replace(self._dated(standings.of_version(record, version)), dossier=dossier)
-        if version.bundle:
-            standing = replace(standing, bundle=version.bundle.digest)
-        if record.tools and self.catalog.origin.is_signed:
-            citation = citation_of(self.catalog.index().root, record, version.fingerprint)
-            standing = replace(standing, citation=citation)
-        if version == versions.offered(record) and not standing.notice:
-            standing = replace(standing, offered_at=self.catalog.revision())
-        candidate = Candidate(
+        refers_to: tuple[str, ...] = ()
+        lacks: tuple[LackingFile, ...] = ()
+        if version.fingerprint == record.fingerprint:  # A record describes one version only.
+            refers_to = tuple(filter(is_skill_name, record.refers_to))
+            lacks = record.lacks
+        return Candidate(
             request=request,
             name=version.name,
             version=version.version,
             fingerprint=version.fingerprint,
             origin=self.catalog.origin_of(record),
             key_chain=self.catalog.key_chain,
-            standing=standing,
+            standing=self._standing_of(request, record, version),
+            link=self._folder_to_link(record) if request.links else None,
+            skills=record.skills if record.kind is Kind.PLUGIN else (),
+            refers_to=refers_to,
+            lacks=lacks,
             signed_route=self._signed_route(),
             load_remarks=partial(self._remarks_on, request, record, version),
             rewrites=partial(self._rewrites, request),
@@ -322,17 +322,32 @@ class Resolver:
             load_version=partial(self._download_other, record),
             is_member_of=lambda collection: record.name in (self.members_of(collection) or ()),
         )
-        if record.kind is Kind.PLUGIN:
-            candidate = replace(candidate, skills=record.skills)
-        if request.links:
-            root = Path(str(candidate.origin.address).removeprefix(FOLDER))
-            candidate = replace(candidate, link=str(real_path(root / record.source.path)))
-            if record.kind is Kind.PLUGIN:
-                _require_manifest(record.name, root / record.source.path)
-        if version.fingerprint != record.fingerprint:  # A record describes one version only.
-            return candidate
-        refers_to = tuple(filter(is_skill_name, record.refers_to))
-        return replace(candidate, refers_to=refers_to, lacks=record.lacks)
+
+    def _standing_of(self, request: Request, record: PackageRecord, version: Version) -> Standing:
+        """Return all that a receipt keeps of what the catalog says of a version."""
+        standing = standings.of_version(record, version)
+        citation = None
+        if record.tools and self.catalog.origin.is_signed:
+            citation = citation_of(self.catalog.index().root, record, version.fingerprint)
+        is_offer = version == versions.offered(record) and not standing.notice
+        return replace(
+            standing,
+            dated=self.catalog.date(),
+            dossier=self._dossier(request, record, version.fingerprint),
+            bundle=version.bundle.digest if version.bundle else None,
+            citation=citation,
+            offered_at=self.catalog.revision() if is_offer else None,
+        )
+
+    def _folder_to_link(self, record: PackageRecord) -> str:
+        root = Path(str(self.catalog.origin_of(record).address).removeprefix(FOLDER))
+        folder = root / record.source.path
+        if record.kind is Kind.PLUGIN and not (folder / PLUGIN_MANIFEST).is_file():
+            reason = f"{folder} has no {PLUGIN_MANIFEST}"
+            message = f"no host would load a link to {record.name}: {reason}"
+            hint = "add that file; or leave out --link, and the copy gets one"
+            raise SkillchopError("invalid_input", message, hint=hint)
+        return str(real_path(folder))
 
     def _dossier(self, request: Request, record: PackageRecord, fingerprint: str) -> Dossier:
         came_with = set(request.collections)
@@ -398,13 +413,6 @@ class Resolver:
             f"{name} is from {expected}, but {found.address} is another catalog: {found.label}",
             hint="name its own catalog with --from, or install the skill again",
         )
-
-
-def _require_manifest(plugin: str, folder: Path) -> None:
-    if not (folder / PLUGIN_MANIFEST).is_file():
-        message = f"no host would load a link to {plugin}: {folder} has no {PLUGIN_MANIFEST}"
-        hint = "add that file; or leave out --link, and the copy gets one"
-        raise SkillchopError("invalid_input", message, hint=hint)
 
 
 def _as_update(

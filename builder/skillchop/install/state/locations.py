@@ -95,12 +95,19 @@ def read(target: Target, name: str) -> InstallLocation:
     if receipt and receipt.target != target:  # It was installed for a host that shares the folder.
         target = receipt.target
 
-    enabled = _is_enabled(target, name, receipt)
-    integrity = _compared(target.path(name, enabled=enabled), receipt)
-    disabled_copy = None
+    path = target.path(name)
     disabled_path = target.path(name, enabled=False)
-    if enabled and os.path.lexists(disabled_path) and _is_own(disabled_path, receipt):
-        disabled_copy = _compared(disabled_path, receipt)
+    enabled = True
+    disabled_copy = None
+    if os.path.lexists(disabled_path):
+        has_own_copy = _is_own(disabled_path, receipt)
+        # If both are there, the host's folder counts, unless only the other is the skill's.
+        enabled = os.path.lexists(path) and (_is_own(path, receipt) or not has_own_copy)
+        if not enabled:
+            path = disabled_path
+        elif has_own_copy:
+            disabled_copy = _compared(disabled_path, receipt)
+    integrity = _compared(path, receipt)
     if integrity.present and not receipt and _is_installed(target, twin_of(name)):
         return InstallLocation(name, target, None, True, Integrity(False), None, is_taken=True)
     return InstallLocation(name, target, receipt, enabled, integrity, disabled_copy)
@@ -123,17 +130,6 @@ def _is_own(path: Path, receipt: Receipt | None) -> bool:
     if receipt and receipt.link:
         return check_link(path, receipt.link).linked
     return bool(receipt and holds_any(path, receipt.digests))
-
-
-def _is_enabled(target: Target, name: str, receipt: Receipt | None) -> bool:
-    """Return whether the host's folder is the one that counts, and not the disabled one."""
-    path = target.path(name)
-    disabled_path = target.path(name, enabled=False)
-    if not os.path.lexists(disabled_path):
-        return True
-    if not os.path.lexists(path):
-        return False
-    return _is_own(path, receipt) or not _is_own(disabled_path, receipt)
 
 
 def require_own_copies(

@@ -78,7 +78,7 @@ class BatchWriter:
         current = locations.read(planned.target, planned.name)
         if current.is_taken and step.after:
             raise changed_meanwhile(planned.path)
-        if _ignoring_litter(current) != _ignoring_litter(planned):
+        if current != planned and _ignoring_litter(current) != _ignoring_litter(planned):
             if current.receipt != step.after or (step.after and not current.integrity.intact):
                 raise changed_meanwhile(planned.path)
             self._taken_by_another.add(planned.path)
