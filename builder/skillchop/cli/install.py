@@ -8,9 +8,9 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import click
 
@@ -105,55 +105,36 @@ def install(
     too. With no name, at a terminal, you can search for skills and tick them.
     """
     everything = flags["everything"]
-    is_file = len(wanted) == 1 and wanted[0].lower().endswith(".zip") and not is_web(wanted[0])
-    is_browsing = not wanted and not everything
-    places = [word for word in wanted if not is_file and _is_place(word)]
-    names = [word for word in wanted if word not in places]
-    if (names and everything) or (is_browsing and not terminal.interactive):
-        raise click.UsageError("name the skills, or give --all")
-    if typed is None and not is_file and (names or not places) and not catalogs.load():
-        how = "name the catalog with --from, such as github:OWNER/REPO"
-        raise click.UsageError(f"{how}, or {catalogs.HOW_TO_ADD}")
-    if is_file and typed is not None:
-        raise click.UsageError("give NAME... --from CATALOG, or one downloaded FILE.zip alone")
-    if is_file and flags["links"]:
-        raise click.UsageError(
-            "--link needs a folder, not a bundle; leave it out to install a copy"
-        )
-    if ref is not None and typed is None and (names or not places):
-        raise click.UsageError("--ref needs a repository, which --from names")
+    words = _Words.of(wanted)
+    _check_usage(terminal, words, typed, ref, everything=everything, links=flags["links"])
     given = None if typed is None else typed_address(terminal, typed, ref)
     address = given.address if given else None
-    by_address = _folders_by_address(terminal, places, given, ref)
-    if given and everything and not places and given.folder not in (None, "."):
+    by_address = _folders_by_address(terminal, words.places, given, ref)
+    if given and everything and not words.places and given.folder not in (None, "."):
         by_address[given.address].append(f"./{given.folder}")
     project = targets.require_project() if scope is Scope.PROJECT else None
     trust = trust_from(terminal, trust_flags, installs=True)
-    if is_browsing:
+    names = words.names
+    if not wanted and not everything:
         from skillchop.cli import browse  # Its prompts are slow to load.
 
         names = browse.tick_skills(terminal, address, trust, trust_flags)
         hosts = hosts or browse.tick_hosts(terminal)
     hosts = hosts or _default_hosts(terminal)
-
-    source: Path | Mapping[str, Sequence[str]]
-    if is_file:
-        source = Path(os.path.expanduser(wanted[0]))
-    else:
-        if names or not by_address:
-            folders = targets.targets_for(hosts, project)
-            for each, words in _by_catalog(terminal, names, address, folders, trust_flags).items():
-                by_address[each] += words
-        source = by_address
-        if flags["links"]:
-            _require_folders(source)
-        for each, words in source.items():
-            if everything and words == ["./."]:
-                by_address[each] = []
-            request_commit(each, trust, whole=not source[each])
-        request_roots(source, trust)
+    if not words.bundle and (names or not by_address):
+        folders = targets.targets_for(hosts, project)
+        for each, found in _by_catalog(terminal, names, address, folders, trust_flags).items():
+            by_address[each] += found
+    if flags["links"]:
+        _require_folders(by_address)
+    for each in by_address:
+        if everything and by_address[each] == ["./."]:
+            by_address[each] = []
+        request_commit(each, trust, whole=not by_address[each])
+    request_roots(by_address, trust)
     from skillchop.cli import plan
 
+    source = words.bundle or by_address
     outcome = plan.run_install(terminal, trust, source, hosts, project, plan.PlanFlags(**flags))
     if not flags["dry_run"] and (outcome.partial or not outcome.error):
         targets.remember_choice(hosts)
@@ -206,6 +187,50 @@ def uninstall(
     from skillchop.cli import plan
 
     return plan.run_uninstall(terminal, names, hosts, scope, plan.PlanFlags(**flags))
+
+
+@dataclass(frozen=True)
+class _Words:
+    """What `install` was given: one downloaded bundle, or else names and places."""
+
+    bundle: Path | None = None
+    names: Sequence[str] = ()
+    places: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, wanted: Sequence[str]) -> Self:
+        if len(wanted) == 1 and wanted[0].lower().endswith(".zip") and not is_web(wanted[0]):
+            return cls(bundle=Path(os.path.expanduser(wanted[0])))
+        places = list(filter(_is_place, wanted))
+        return cls(names=[word for word in wanted if word not in places], places=places)
+
+
+def _check_usage(
+    terminal: Terminal,
+    words: _Words,
+    typed: str | None,
+    ref: str | None,
+    *,
+    everything: bool,
+    links: bool,
+) -> None:
+    """Raise if the words and the options of `install` do not go together."""
+    is_named = words.names or words.bundle
+    is_browsing = not (is_named or words.places or everything)
+    if (is_named and everything) or (is_browsing and not terminal.interactive):
+        raise click.UsageError("name the skills, or give --all")
+    lacks_address = typed is None and (words.names or not words.places)
+    if lacks_address and not words.bundle and not catalogs.load():
+        how = "name the catalog with --from, such as github:OWNER/REPO"
+        raise click.UsageError(f"{how}, or {catalogs.HOW_TO_ADD}")
+    if words.bundle and typed is not None:
+        raise click.UsageError("give NAME... --from CATALOG, or one downloaded FILE.zip alone")
+    if words.bundle and links:
+        raise click.UsageError(
+            "--link needs a folder, not a bundle; leave it out to install a copy"
+        )
+    if lacks_address and ref is not None:
+        raise click.UsageError("--ref needs a repository, which --from names")
 
 
 def _is_place(word: str) -> bool:
