@@ -1,13 +1,11 @@
-"""`sync`: make the installed skills those that a lock file names.
-
-It imports `plan` only when it runs, since a shell imports this module to complete a skill's name.
-"""
+"""`sync`: make the installed skills those that a lock file names."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import click
 
+from skillchop.cli import plan
 from skillchop.cli.command import Command, Outcome, yanked_option
 from skillchop.cli.completion import installed_names
 from skillchop.cli.install import plan_action, powers_option
@@ -16,6 +14,7 @@ from skillchop.cli.options.hosts import host_options
 from skillchop.cli.options.trust import TrustFlags, trust_from, trust_options
 from skillchop.cli.terminal import Terminal
 from skillchop.hosts import Scope
+from skillchop.install.commands.sync import SyncOptions
 from skillchop.install.state.lock_merge import MergeSide
 from skillchop.install.state.targets import require_project
 
@@ -67,9 +66,6 @@ def sync(
     It also merges a lock file in which git has left a conflict. --host gives the skills to one
     more host on this machine, and leaves the lock file as it is.
     """
-    from skillchop.cli import plan
-    from skillchop.install.commands.sync import SyncOptions
-
     if prune and names:
         raise click.UsageError("--prune is about the whole lock file, so give no names with it")
     if ref is not None and len(sources) != 1:
