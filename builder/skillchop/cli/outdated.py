@@ -14,11 +14,12 @@ from skillchop.cli.output.installed import (
     address_asker,
     catalog_namer,
     joined,
+    table_with_details,
     version_of,
 )
 from skillchop.cli.output.notes import in_words
 from skillchop.cli.output.powers import power_lines
-from skillchop.cli.terminal import Terminal, table
+from skillchop.cli.terminal import Terminal
 from skillchop.hosts import Scope
 from skillchop.install.commands.outdated import Comparison, compare
 from skillchop.install.plan.checks import Consent
@@ -50,14 +51,12 @@ def outdated(
         comparisons, errors = compare(session, names, scope, address)
     news = [comparison for comparison in comparisons if comparison.is_news]
     errors += dict.fromkeys(comparison.error for comparison in news if comparison.error)
-    lines = []
+    lines: list[str] = []
     if news:
         titles = ("SKILL", "INSTALLED", "OFFERED", "HOST", "SCOPE", "CATALOG")
         catalog_of = catalog_namer()
-        heading, *rows = table([titles, *(_row(each, catalog_of) for each in news)])
-        lines.append(heading)
-        for row, comparison in zip(rows, news, strict=True):
-            lines += [row, *(f"  {line}" for line in _details(comparison))]
+        rows = [(_row(each, catalog_of), _details(each)) for each in news]
+        lines += table_with_details(titles, rows)
     if current := {each.name for each in comparisons if not each.is_news}:
         lines.append(f"Up to date: {counted_packages(current)}.")
     elif not comparisons and not errors:

@@ -12,10 +12,11 @@ from skillchop.cli.output.installed import (
     Notices,
     catalog_namer,
     joined,
+    table_with_details,
     version_of,
 )
 from skillchop.cli.output.notes import in_words
-from skillchop.cli.terminal import Terminal, table
+from skillchop.cli.terminal import Terminal
 from skillchop.diagnostics import some_of
 from skillchop.hosts import Scope
 from skillchop.install.commands.status import UnsyncedSkill, read_status
@@ -25,6 +26,8 @@ from skillchop.install.state.locations import InstallLocation
 from skillchop.install.state.receipts import Receipt
 from skillchop.install.state.selection import word_for
 from skillchop.policy.refusal import Breach, PolicyRefusal
+
+_TITLES = ("SKILL", "VERSION", "HOST", "SCOPE", "ENABLED", "FILES", "CATALOG", "DATED", "LAST READ")
 
 
 @click.command(cls=Command)
@@ -63,27 +66,15 @@ def status(
         "unsynced": [_unsynced_item(skill) for skill in unsynced],
         "notices": notices.messages,
     }
-    lines = []
+    lines: list[str] = []
     error = joined(errors) or next(iter(policies.faults()), None)
     if skills:
-        titles = (
-            "SKILL",
-            "VERSION",
-            "HOST",
-            "SCOPE",
-            "ENABLED",
-            "FILES",
-            "CATALOG",
-            "DATED",
-            "LAST READ",
-        )
         catalog_of = catalog_namer()
-        heading, *rows = table(
-            [titles, *(_row(*skill, catalog_of, everywhere) for skill in skills)]
-        )
-        lines.append(heading)
-        for row, skill, broken in zip(rows, skills, breaches, strict=True):
-            lines += [row, *_details(*skill), *(f"  breaks a policy: {each}" for each in broken)]
+        rows = [
+            (_row(*skill, catalog_of, everywhere), [*_details(*skill), *_breach_lines(broken)])
+            for skill, broken in zip(skills, breaches, strict=True)
+        ]
+        lines += table_with_details(_TITLES, rows)
     elif not unsynced and not error:
         lines.append(NOTHING_INSTALLED)
     lines += [in_words(skill.note) for skill in unsynced]
@@ -172,29 +163,29 @@ def _row(
 def _details(location: InstallLocation, receipt: Receipt) -> Iterator[str]:
     if location.integrity.dangling:
         uninstall = location.target.command("uninstall", location.name)
-        yield f"  linked to {location.link}, which is gone; bring it back, or run `{uninstall}`"
+        yield f"linked to {location.link}, which is gone; bring it back, or run `{uninstall}`"
     elif location.link:
-        yield f"  linked to {location.link}"
+        yield f"linked to {location.link}"
     if location.is_dropped:
-        yield f"  {in_words(Dropped(location.target))}"
+        yield in_words(Dropped(location.target))
     if receipt.collections:
-        yield f"  installed with {', '.join(map(word_for, receipt.collections))}"
+        yield f"installed with {', '.join(map(word_for, receipt.collections))}"
     if location.enabled:
-        yield from (f"  {in_words(note)}" for note in unmet_requirements(receipt))
+        yield from map(in_words, unmet_requirements(receipt))
     if receipt.standing.notice:
-        yield f"  {receipt.standing.notice}"
+        yield receipt.standing.notice
     if receipt.recalled and not location.enabled:
-        yield "  disabled because of a yank; an update to a good version enables it again"
+        yield "disabled because of a yank; an update to a good version enables it again"
     elif receipt.standing.is_yanked and location.enabled and not receipt.yank_accepted:
-        yield f"  {location.target.host} still loads it; {_how_to_update(location)}"
+        yield f"{location.target.host} still loads it; {_how_to_update(location)}"
     if location.disabled_copy:
-        yield f"  the copy that was disabled earlier is still in {location.disabled_path}"
+        yield f"the copy that was disabled earlier is still in {location.disabled_path}"
     integrity = location.integrity
     if integrity.foreign and receipt.link:
-        yield f"  {location.path} is no longer the link to {receipt.link}"
+        yield f"{location.path} is no longer the link to {receipt.link}"
         return
     if integrity.foreign:
-        yield f"  {location.path} has none of the installed files"
+        yield f"{location.path} has none of the installed files"
         return
     groups = {
         "replaced by links": integrity.links,
@@ -205,7 +196,11 @@ def _details(location: InstallLocation, receipt: Receipt) -> Iterator[str]:
     }
     for title, names in groups.items():
         if names:
-            yield f"  {title}: {some_of(names)}"
+            yield f"{title}: {some_of(names)}"
+
+
+def _breach_lines(breaches: Sequence[Breach]) -> list[str]:
+    return [f"breaks a policy: {breach}" for breach in breaches]
 
 
 def _how_to_update(location: InstallLocation) -> str:

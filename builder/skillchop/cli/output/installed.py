@@ -1,10 +1,10 @@
 """The output that the commands about installed skills share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from skillchop.cli.terminal import Terminal
+from skillchop.cli.terminal import Terminal, table
 from skillchop.client.state import catalogs
 from skillchop.errors import SkillchopError
 from skillchop.install.state.selection import Selection
@@ -39,6 +39,17 @@ def address_asker(terminal: Terminal) -> Callable[[str], bool]:
         return terminal.confirm("Read skills from it?")
 
     return ask
+
+
+def table_with_details(
+    titles: Sequence[str], rows: Sequence[tuple[Sequence[str], Iterable[str]]]
+) -> Iterator[str]:
+    """Yield a table of rows that are each given as its cells, and the lines to indent below it."""
+    heading, *lines = table([titles, *(cells for cells, _ in rows)])
+    yield heading
+    for line, (_, details) in zip(lines, rows, strict=True):
+        yield line
+        yield from (f"  {detail}" for detail in details)
 
 
 def joined(errors: Sequence[SkillchopError]) -> SkillchopError | None:

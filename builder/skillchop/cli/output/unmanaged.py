@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 
+from skillchop.cli.output.installed import table_with_details
 from skillchop.cli.terminal import table
 from skillchop.diagnostics import some_of
 from skillchop.hosts.loads import LoadKind
@@ -33,14 +34,9 @@ def contents_data(contents: HostContents) -> dict[str, object]:
 def contents_lines(contents: HostContents) -> Iterator[str]:
     """Yield what others placed, the names that shadow each other, and each host's tokens."""
     if contents.unmanaged:
-        cells = [
-            (item.name, item.kind, ", ".join(item.hosts), item.scope, str(item.path))
-            for item in contents.unmanaged
-        ]
-        heading, *rows = table([("NAME", "KIND", "HOSTS", "SCOPE", "PATH"), *cells])
-        yield from ("", "Not placed by skillchop, and not verified:", heading)
-        for row, item in zip(rows, contents.unmanaged, strict=True):
-            yield from (row, *(f"  {line}" for line in _power_lines(item)))
+        rows = [(_row(item), _power_lines(item)) for item in contents.unmanaged]
+        yield from ("", "Not placed by skillchop, and not verified:")
+        yield from table_with_details(("NAME", "KIND", "HOSTS", "SCOPE", "PATH"), rows)
     else:
         yield from ("", "No other skill was found in the hosts' folders.")
     if contents.shadows:
@@ -50,6 +46,10 @@ def contents_lines(contents: HostContents) -> Iterator[str]:
     if contents.loads:
         loads = [(load.host, f"{load.skills:,}", f"{load.tokens:,}") for load in contents.loads]
         yield from ("", *table([("HOST", "SKILLS", "ESTIMATED TOKENS AT START"), *loads]))
+
+
+def _row(item: UnmanagedItem) -> tuple[str, ...]:
+    return item.name, item.kind, ", ".join(item.hosts), item.scope, str(item.path)
 
 
 def _power_lines(item: UnmanagedItem) -> Iterator[str]:
