@@ -95,9 +95,8 @@ def _selected(candidate: Candidate, location: InstallLocation, receipt: Receipt)
     request = candidate.request
     if candidate.standing.read_on and receipt.standing is not candidate.standing:
         receipt = receipt.with_standing(candidate.standing)
-    origin = receipt.origin
     if not candidate.stay:
-        origin = _origin_after(candidate, origin)
+        receipt = replace(receipt, origin=_origin_after(candidate, receipt.origin))
     receipt = lockfile.as_locked(receipt, location.entry)
     if isinstance(request.wanted, Locked):
         receipt = lockfile.as_locked(receipt, request.wanted.selection)
@@ -114,7 +113,6 @@ def _selected(candidate: Candidate, location: InstallLocation, receipt: Receipt)
     names_yanked = request.cause is Cause.NAMED and candidate.standing.yanked
     return replace(
         receipt,
-        origin=origin,
         exact=candidate.exact,
         automatic=automatic,
         collections=tuple(sorted(collections)),
