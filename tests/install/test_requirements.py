@@ -2,9 +2,11 @@
 
 import json
 import shutil
+from unittest.mock import Mock
 
 import pytest
 
+from skillchop.install.state import receipts
 from skillchop.install.write import swap
 
 DIAMOND = {"top": "left, right", "left": ["base"], "right": "base", "base": None}
@@ -290,3 +292,14 @@ def test_a_second_machine_decides_on_a_requirements_new_powers(
     assert (held.error, outcomes(held)) == ("skillchop.new_powers", {"y": "held", "x": "held"})
     lab.run(*sync, "--accept-powers", "y").ok()
     assert versions(lab) == {"x": "2.0.0", "y": "2.0.0"}
+
+
+def test_status_reads_a_folders_receipts_once_for_all_unmet_requirements(lab, cli, monkeypatch):
+    lab.write_skills(x=["z"], y=["z"], z=[])
+    lab.sources.build()
+    lab.install("x", "y").ok()
+    cli("disable", "z").ok()
+    in_target = Mock(wraps=receipts.in_target)
+    monkeypatch.setattr(receipts, "in_target", in_target)
+    assert cli("status").ok().out.count("it needs z, which is disabled") == 2
+    assert in_target.call_count == 1

@@ -20,7 +20,7 @@ from skillchop.cli.terminal import Terminal
 from skillchop.diagnostics import some_of
 from skillchop.hosts import Scope
 from skillchop.install.commands.status import UnsyncedSkill, read_status
-from skillchop.install.plan.notes import Dropped, unmet_requirements
+from skillchop.install.plan.notes import Dropped, UnmetRequirements
 from skillchop.install.plan.policies import FolderPolicies
 from skillchop.install.state.locations import InstallLocation
 from skillchop.install.state.receipts import Receipt
@@ -70,10 +70,11 @@ def status(
     error = joined(errors) or next(iter(policies.faults()), None)
     if skills:
         catalog_of = catalog_namer()
-        rows = [
-            (_row(*skill, catalog_of, everywhere), [*_details(*skill), *_breach_lines(broken)])
-            for skill, broken in zip(skills, breaches, strict=True)
-        ]
+        unmet = UnmetRequirements()
+        rows = []
+        for skill, broken in zip(skills, breaches, strict=True):
+            details = [*_details(*skill, unmet), *(f"breaks a policy: {each}" for each in broken)]
+            rows.append((_row(*skill, catalog_of, everywhere), details))
         lines += table_with_details(_TITLES, rows)
     elif not unsynced and not error:
         lines.append(NOTHING_INSTALLED)
@@ -160,7 +161,9 @@ def _row(
     )
 
 
-def _details(location: InstallLocation, receipt: Receipt) -> Iterator[str]:
+def _details(
+    location: InstallLocation, receipt: Receipt, unmet: UnmetRequirements
+) -> Iterator[str]:
     if location.integrity.dangling:
         uninstall = location.target.command("uninstall", location.name)
         yield f"linked to {location.link}, which is gone; bring it back, or run `{uninstall}`"
@@ -171,7 +174,7 @@ def _details(location: InstallLocation, receipt: Receipt) -> Iterator[str]:
     if receipt.collections:
         yield f"installed with {', '.join(map(word_for, receipt.collections))}"
     if location.enabled:
-        yield from map(in_words, unmet_requirements(receipt))
+        yield from map(in_words, unmet.of(receipt))
     if receipt.standing.notice:
         yield receipt.standing.notice
     if receipt.recalled and not location.enabled:
@@ -197,10 +200,6 @@ def _details(location: InstallLocation, receipt: Receipt) -> Iterator[str]:
     for title, names in groups.items():
         if names:
             yield f"{title}: {some_of(names)}"
-
-
-def _breach_lines(breaches: Sequence[Breach]) -> list[str]:
-    return [f"breaks a policy: {breach}" for breach in breaches]
 
 
 def _how_to_update(location: InstallLocation) -> str:

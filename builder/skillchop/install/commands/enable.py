@@ -58,7 +58,8 @@ def set_enabled(
         except (SkillchopError, OSError) as error:
             moves.append(Switched(receipt, failure=error))
     if enabled:
-        moves = [replace(m, notes=tuple(notes.unmet_requirements(m.receipt))) for m in moves]
+        unmet = notes.UnmetRequirements()
+        moves = [replace(move, notes=tuple(unmet.of(move.receipt))) for move in moves]
     else:
         moves = _with_what_remains(moves)
     return moves, [error for _, error in unreadable]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from enum import Enum, auto
+from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -447,21 +448,35 @@ class StaysFor(Note, frozen=True):
     successor: str
 
 
-def unmet_requirements(
-    receipt: Receipt, coming: Mapping[Path, Receipt] | None = None
-) -> Iterator[Note]:
-    """Yield a note for each required package that the host will not find beside this one."""
-    target = receipt.target
-    coming = coming or {}
-    for required in receipt.requires:
-        path = target.path(required)
-        if loads_as(path, required) or real_path(path) in coming:
-            continue
-        arriving = (each for each in coming.values() if each.target.key == target.key)
-        if any(required in each.stands_for for each in arriving):
-            continue
-        installed = receipts.in_target(target)
-        name = next((each.name for each in installed if required in each.stands_for), required)
-        if name == required or not target.path(name).exists():
-            is_disabled = loads_as(target.path(name, enabled=False), name)
-            yield RequirementUnmet(name, target, is_disabled)
+class UnmetRequirements:
+    """Finds the required packages that a host will not have. It reads a folder's receipts once."""
+
+    def __init__(self, coming: Mapping[Path, Receipt] | None = None) -> None:
+        """`coming` has what a plan would place, by its real path."""
+        self._coming = coming or {}
+        self._coming_in_others = {
+            (receipt.target.key, name)
+            for receipt in self._coming.values()
+            for name in receipt.stands_for
+        }
+        self._stand_ins = cache(_stand_ins)
+
+    def of(self, receipt: Receipt) -> Iterator[Note]:
+        """Yield a note for each required package that the host will not find beside this one."""
+        target = receipt.target
+        for required in receipt.requires:
+            path = target.path(required)
+            if loads_as(path, required) or real_path(path) in self._coming:
+                continue
+            if (target.key, required) in self._coming_in_others:
+                continue
+            name = self._stand_ins(target).get(required, required)
+            if name == required or not target.path(name).exists():
+                is_disabled = loads_as(target.path(name, enabled=False), name)
+                yield RequirementUnmet(name, target, is_disabled)
+
+
+def _stand_ins(target: Target) -> dict[str, str]:
+    """Return the first installed package that stands for each name."""
+    installed = reversed(receipts.in_target(target))
+    return {name: receipt.name for receipt in installed for name in receipt.stands_for}

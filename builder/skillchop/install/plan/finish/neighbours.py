@@ -33,7 +33,8 @@ class _Neighbours:
         self._lock_files = lock_files
         self._placed = [step for step in steps if isinstance(step, Place)]
         self._coming = {_real_path_of(step.location): step for step in self._placed}
-        self._coming_receipts = {path: step.after for path, step in self._coming.items()}
+        coming_receipts = {path: step.after for path, step in self._coming.items()}
+        self._unmet = notes.UnmetRequirements(coming_receipts)
         self._going = {_real_path_of(step.location) for step in steps if isinstance(step, Remove)}
         self._readers_of = cache(_readers_of)
 
@@ -43,7 +44,7 @@ class _Neighbours:
             return
         receipt = step.after or step.before
         if receipt and not isinstance(step, Refuse):
-            yield from notes.unmet_requirements(receipt, self._coming_receipts)
+            yield from self._unmet.of(receipt)
         if isinstance(step, Disable) and step.needed_by:
             yield notes.StillNeededBy(step.needed_by)
             return
