@@ -17,6 +17,7 @@ from skillchop.client.connection import TrustSession, request_roots
 from skillchop.client.fetchers import StaleSnapshotError
 from skillchop.client.state import catalogs, pins
 from skillchop.client.state.cache import FileCache
+from skillchop.diagnostics import some_of
 from skillchop.errors import DecisionNeeded, NotVerified, SkillchopError
 from skillchop.fs import shell
 from skillchop.install.plan.checks import Consent
@@ -126,7 +127,7 @@ class CatalogVisit:
         if self.refusal:
             raise self.refusal
         if not self.address:
-            names = ", ".join(request.name for request in self.requests)
+            names = some_of([request.name for request in self.requests])
             message = f"{self.requests[0].targets[0].lock_name} has no address for {names}"
             raise SkillchopError("missing_context", message, hint="name one with --from")
         try:
