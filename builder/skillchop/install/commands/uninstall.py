@@ -25,7 +25,6 @@ from skillchop.install.state import receipts, requirements
 from skillchop.install.state.locations import InstallLocation, occupied, require_own_copies
 from skillchop.install.state.lock_format import sync_command
 from skillchop.install.state.receipts import Receipt
-from skillchop.install.state.requirements import Requirements
 from skillchop.model import is_package_name
 from skillchop.model.graphs import reachable
 
@@ -113,11 +112,13 @@ class _Folder:
         staying = [name for name in self._skills if name not in going]
         needed = reachable(staying, lambda name: set(self._requirements[name]) - set(self._named))
         remaining = {name: self._requirements[name] for name in needed}
+        claimed = [name for name in remaining if not self._is_unclaimed(name)]
+        unwanted = remaining.keys() - reachable(claimed, lambda name: remaining.get(name, ()))
         for name, location in self._locations.items():
             dependents = tuple(requirements.dependents_of(name, remaining))
             step = self.removals.get(name)
             if step and (name in self._named or not dependents):
-                if orphans := self._orphans_of(name, remaining):
+                if orphans := self._orphans_of(name, unwanted):
                     step = step.noting(notes.Orphans(orphans, location.target))
                 yield replace(step, needed_by=dependents)
             elif location.receipt:
@@ -133,12 +134,10 @@ class _Folder:
         going = skill.collections_among(self._words)
         return tuple(each for each in skill.collections if each not in going)
 
-    def _orphans_of(self, name: str, remaining: Requirements) -> tuple[str, ...]:
+    def _orphans_of(self, name: str, unwanted: Collection[str]) -> tuple[str, ...]:
         """Return what stays, although it came only as a requirement of a skill that goes."""
-        claimed = [other for other in remaining if not self._is_unclaimed(other)]
-        needed = reachable(claimed, lambda other: remaining.get(other, ()))
         required = reachable([name], self._requirements.__getitem__)[1:]
-        return tuple(other for other in required if other in remaining and other not in needed)
+        return tuple(other for other in required if other in unwanted)
 
     def _leaving_collections(
         self, location: InstallLocation, receipt: Receipt, dependents: tuple[str, ...]
