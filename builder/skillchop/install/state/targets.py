@@ -158,11 +158,14 @@ class Target:
 
     def copies_seen(self, name: str) -> list[Path]:
         """Return the folders of this name that the host loads when it is started here."""
-        folders = self.folders_read
-        if self.host in HOSTS:
-            folders = [*folders, *Target.named(self.host, current_project()).folders_read]
-        paths = {real_path(folder / id_of(name)) for folder in folders}
-        return sorted(path for path in paths if os.path.isdir(path) and loads_as(path, name))
+        paths = filter(os.path.isdir, (folder / id_of(name) for folder in self._folders_seen))
+        return sorted(path for path in set(map(real_path, paths)) if loads_as(path, name))
+
+    @cached_property  # `uninstall` and `disable` ask for each of their skills.
+    def _folders_seen(self) -> set[Path]:
+        if self.host not in HOSTS:
+            return set(self.folders_read)
+        return {*self.folders_read, *Target.named(self.host, current_project()).folders_read}
 
     @cached_property
     def also_seen_by(self) -> list[str]:

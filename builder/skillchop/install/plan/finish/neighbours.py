@@ -65,14 +65,15 @@ class _Neighbours:
             yield notes.StillNeededBy(step.needed_by)
         if sharing := tuple(filter(target.is_read_as, target.also_seen_by)):
             yield notes.AlsoGoesFor(sharing)
-        if losing := tuple(host for host in self._readers_of(target) if self._loses(host, step)):
+        if losing := tuple(
+            each.host for each in self._readers_of(target) if self._loses(each, step)
+        ):
             yield notes.LastCopyOf(losing)
         for path in target.copies_seen(step.name):
             if path not in self._going:
                 yield notes.StillFound(target.host, path)
 
-    def _loses(self, host: str, step: Remove) -> bool:
-        reader = Target.named(host, step.location.target.project_folder)
+    def _loses(self, reader: Target, step: Remove) -> bool:
         if is_plugin(step.name):  # It has never loaded that.
             return False
         return step.location.enabled and self._going.issuperset(reader.copies_seen(step.name))
@@ -155,12 +156,13 @@ class _Neighbours:
         return path not in self._going and loads_as(path, name)
 
 
-def _readers_of(target: Target) -> list[str]:
+def _readers_of(target: Target) -> list[Target]:
     """Return the hosts that the user has or last chose, and that read this other host's folder."""
     known = set(detect_hosts())
     with suppress(SkillchopError, OSError):
         known.update(last_choice())
-    return [host for host in target.also_seen_by if host in known and not target.is_read_as(host)]
+    hosts = [host for host in target.also_seen_by if host in known and not target.is_read_as(host)]
+    return [Target.named(host, target.project_folder) for host in hosts]
 
 
 def _real_path_of(location: InstallLocation) -> Path:
