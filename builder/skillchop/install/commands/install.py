@@ -9,13 +9,21 @@ from skillchop import limits
 from skillchop.bundle.check import open_zip
 from skillchop.errors import SkillchopError
 from skillchop.fs.files import read_bounded
-from skillchop.install.plan import notes, resolve
+from skillchop.install.plan import candidates, notes
 from skillchop.install.plan.candidates import Candidate
 from skillchop.install.plan.finish.together import LockEdits
 from skillchop.install.plan.planner import plan_requests
 from skillchop.install.plan.requests import EVERY_SKILL, ONLY_SKILL, Cause, Exact, Offered, Request
 from skillchop.install.plan.session import PlanSession
-from skillchop.install.plan.steps import Plan, Refuse, Remove, Step, folder_of, with_requires
+from skillchop.install.plan.steps import (
+    Plan,
+    Refuse,
+    Remove,
+    SkillCopy,
+    Step,
+    copy_of,
+    with_requires,
+)
 from skillchop.install.state import receipts
 from skillchop.install.state.receipts import Receipt
 from skillchop.install.state.targets import Target, targets_for
@@ -54,7 +62,7 @@ def from_file(session: PlanSession, file: Path, hosts: Sequence[str], project: P
     bundle = open_zip(read_bounded(file, limits.BUNDLE_BYTES), file.name)
     identity = bundle.identity(file.name)
     request = _request(bundle.provenance.name, tuple(targets_for(hosts, project)), None)
-    candidate = resolve.from_bundle(request, bundle, identity, session.trust)
+    candidate = candidates.from_bundle(request, bundle, identity, session.trust)
     steps = [_with_installed_requirements(each, candidate) for each in session.steps_for(candidate)]
     return session.finish(Plan(steps, [identity]), LockEdits(hosts, follows_user=True))
 
@@ -74,7 +82,7 @@ def _request(word: str, targets: tuple[Target, ...], address: str | None) -> Req
 def _require_one_of_each(steps: Sequence[Step]) -> None:
     """Raise if one skill would come from two catalogs, or in two versions."""
     addresses: dict[str, str | None] = {}
-    chosen: dict[tuple[str, Path | None], Receipt] = {}
+    chosen: dict[SkillCopy, Receipt] = {}
     for step in steps:
         if not (step.after and step.candidate):
             continue
@@ -84,7 +92,7 @@ def _require_one_of_each(steps: Sequence[Step]) -> None:
             message = f"`{step.name}` would come from both {first_address} and {address}"
             hint = "a host has one skill of each name, so install it from one of them"
             raise SkillchopError("invalid_input", message, hint=hint)
-        first = chosen.setdefault((step.name, folder_of(step)), step.after)
+        first = chosen.setdefault(copy_of(step), step.after)
         if (first.fingerprint, first.exact) != (step.after.fingerprint, step.after.exact):
             message = f"`{step.name}` is named twice, with different versions"
             raise SkillchopError("invalid_input", message, hint="name one")

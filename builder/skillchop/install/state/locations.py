@@ -12,9 +12,8 @@ from skillchop.install.state import journal, receipts
 from skillchop.install.state.integrity import Integrity, check_integrity, check_link, holds_any
 from skillchop.install.state.lockfile import LockEntry
 from skillchop.install.state.receipts import Receipt
-from skillchop.install.state.selection import Selection
+from skillchop.install.state.selection import Selection, twin_of
 from skillchop.install.state.targets import Target
-from skillchop.model import Kind, package_name, split_name
 
 
 @dataclass(frozen=True)
@@ -96,23 +95,22 @@ def read(target: Target, name: str) -> InstallLocation:
     if receipt and receipt.target != target:  # It was installed for a host that shares the folder.
         target = receipt.target
 
-    enabled = _is_enabled(target, name, receipt)
-    integrity = _compared(target.path(name, enabled=enabled), receipt)
-    disabled_copy = None
+    path = target.path(name)
     disabled_path = target.path(name, enabled=False)
-    if enabled and os.path.lexists(disabled_path) and _is_own(disabled_path, receipt):
-        disabled_copy = _compared(disabled_path, receipt)
+    enabled = True
+    disabled_copy = None
+    if os.path.lexists(disabled_path):
+        has_own_copy = _is_own(disabled_path, receipt)
+        # If both are there, the host's folder counts, unless only the other is the skill's.
+        enabled = os.path.lexists(path) and (_is_own(path, receipt) or not has_own_copy)
+        if not enabled:
+            path = disabled_path
+        elif has_own_copy:
+            disabled_copy = _compared(disabled_path, receipt)
+    integrity = _compared(path, receipt)
     if integrity.present and not receipt and _is_installed(target, twin_of(name)):
         return InstallLocation(name, target, None, True, Integrity(False), None, is_taken=True)
     return InstallLocation(name, target, receipt, enabled, integrity, disabled_copy)
-
-
-def twin_of(name: str) -> str:
-    """Return the name of the package that has the same id, and so wants the same folder."""
-    kind, identifier = split_name(name)
-    if kind is Kind.PLUGIN:
-        return identifier
-    return package_name(Kind.PLUGIN, identifier)
 
 
 def _is_installed(target: Target, name: str) -> bool:
@@ -134,17 +132,6 @@ def _is_own(path: Path, receipt: Receipt | None) -> bool:
     return bool(receipt and holds_any(path, receipt.digests))
 
 
-def _is_enabled(target: Target, name: str, receipt: Receipt | None) -> bool:
-    """Return whether the host's folder is the one that counts, and not the disabled one."""
-    path = target.path(name)
-    disabled_path = target.path(name, enabled=False)
-    if not os.path.lexists(disabled_path):
-        return True
-    if not os.path.lexists(path):
-        return False
-    return _is_own(path, receipt) or not _is_own(disabled_path, receipt)
-
-
 def require_own_copies(
     names: Sequence[str], hosts: Sequence[str], scope: Scope | None, verb: str
 ) -> None:
@@ -160,7 +147,7 @@ def require_own_copies(
         for host in hosts:
             if target.key in Target.named(host, target.project_folder).folders_read:
                 message = f"{host} has no copy of {receipt.name}: it reads that of {target.host}"
-                hint = f"`skillchop {verb} {receipt.name} {target.options}` does it for both"
+                hint = f"`{target.command(verb, receipt.name)}` does it for both"
                 raise SkillchopError("not_found", message, hint=hint)
 
 

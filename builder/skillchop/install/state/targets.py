@@ -77,10 +77,9 @@ class Target:
         """Where a skill has one version: in its project, or else in this one folder."""
         return real_path(Path(self.project)) if self.project else self.key
 
-    @property
-    def options(self) -> str:
-        """The options that narrow a command to this target, for hints."""
-        return f"--host {shell.quote(self.host)} --scope {self.scope}"
+    def command(self, *words: str) -> str:
+        """Return the command with these words, narrowed to this target, for hints."""
+        return shell.join(["skillchop", *words, "--host", self.host, "--scope", self.scope])
 
     def skills_folder(self, *, enabled: bool = True) -> Path:
         """Return the folder of the skills that are enabled, or of those that are disabled."""
@@ -159,11 +158,14 @@ class Target:
 
     def copies_seen(self, name: str) -> list[Path]:
         """Return the folders of this name that the host loads when it is started here."""
-        folders = self.folders_read
-        if self.host in HOSTS:
-            folders = [*folders, *Target.named(self.host, current_project()).folders_read]
-        paths = {real_path(folder / id_of(name)) for folder in folders}
-        return sorted(path for path in paths if os.path.isdir(path) and loads_as(path, name))
+        paths = filter(os.path.isdir, (folder / id_of(name) for folder in self._folders_seen))
+        return sorted(path for path in set(map(real_path, paths)) if loads_as(path, name))
+
+    @cached_property  # `uninstall` and `disable` ask for each of their skills.
+    def _folders_seen(self) -> set[Path]:
+        if self.host not in HOSTS:
+            return set(self.folders_read)
+        return {*self.folders_read, *Target.named(self.host, current_project()).folders_read}
 
     @cached_property
     def also_seen_by(self) -> list[str]:

@@ -33,7 +33,8 @@ class _Neighbours:
         self._lock_files = lock_files
         self._placed = [step for step in steps if isinstance(step, Place)]
         self._coming = {_real_path_of(step.location): step for step in self._placed}
-        self._coming_receipts = {path: step.after for path, step in self._coming.items()}
+        coming_receipts = {path: step.after for path, step in self._coming.items()}
+        self._unmet = notes.UnmetRequirements(coming_receipts)
         self._going = {_real_path_of(step.location) for step in steps if isinstance(step, Remove)}
         self._readers_of = cache(_readers_of)
 
@@ -43,7 +44,7 @@ class _Neighbours:
             return
         receipt = step.after or step.before
         if receipt and not isinstance(step, Refuse):
-            yield from notes.unmet_requirements(receipt, self._coming_receipts)
+            yield from self._unmet.of(receipt)
         if isinstance(step, Disable) and step.needed_by:
             yield notes.StillNeededBy(step.needed_by)
             return
@@ -64,14 +65,15 @@ class _Neighbours:
             yield notes.StillNeededBy(step.needed_by)
         if sharing := tuple(filter(target.is_read_as, target.also_seen_by)):
             yield notes.AlsoGoesFor(sharing)
-        if losing := tuple(host for host in self._readers_of(target) if self._loses(host, step)):
+        if losing := tuple(
+            each.host for each in self._readers_of(target) if self._loses(each, step)
+        ):
             yield notes.LastCopyOf(losing)
         for path in target.copies_seen(step.name):
             if path not in self._going:
                 yield notes.StillFound(target.host, path)
 
-    def _loses(self, host: str, step: Remove) -> bool:
-        reader = Target.named(host, step.location.target.project_folder)
+    def _loses(self, reader: Target, step: Remove) -> bool:
         if is_plugin(step.name):  # It has never loaded that.
             return False
         return step.location.enabled and self._going.issuperset(reader.copies_seen(step.name))
@@ -154,12 +156,13 @@ class _Neighbours:
         return path not in self._going and loads_as(path, name)
 
 
-def _readers_of(target: Target) -> list[str]:
+def _readers_of(target: Target) -> list[Target]:
     """Return the hosts that the user has or last chose, and that read this other host's folder."""
     known = set(detect_hosts())
     with suppress(SkillchopError, OSError):
         known.update(last_choice())
-    return [host for host in target.also_seen_by if host in known and not target.is_read_as(host)]
+    hosts = [host for host in target.also_seen_by if host in known and not target.is_read_as(host)]
+    return [Target.named(host, target.project_folder) for host in hosts]
 
 
 def _real_path_of(location: InstallLocation) -> Path:
