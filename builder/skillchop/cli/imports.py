@@ -1,35 +1,37 @@
 """The command `import`."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from posixpath import basename, dirname
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from skillchop.catalog.groups.manifests import text_in
-from skillchop.catalog.imports import Import
 from skillchop.cli.command import Command, action, decide, job_pool, root_option, yes_option
 from skillchop.cli.options.trust import TrustFlags, trust_from, trust_options
-from skillchop.cli.output.powers import power_changes
+from skillchop.cli.output.imports import (
+    passed_over_lines,
+    plan_lines,
+    removal_json,
+    source_outcome,
+    step_json,
+    upstream_label,
+)
 from skillchop.cli.recovery import recovering
 from skillchop.cli.terminal import Terminal, table
-from skillchop.diagnostics import counted, shorten, some_of
+from skillchop.diagnostics import counted, some_of
 from skillchop.errors import DecisionNeeded, SkillchopError
 from skillchop.fs import shell
 from skillchop.git.urls import without_secrets
-from skillchop.model import Kind, counted_packages, is_package_name, split_name
+from skillchop.model import counted_packages, is_package_name, split_name
 from skillchop.publish.imports import addresses
-from skillchop.publish.imports.add import is_imported, plan_import
+from skillchop.publish.imports.add import plan_import
 from skillchop.publish.imports.destination import Destination
 from skillchop.publish.imports.plan import (
     ImportPlan,
-    ImportStep,
     Obstacles,
-    Removal,
 )
 from skillchop.publish.imports.remove import plan_removal
 from skillchop.publish.imports.session import Session, open_session
@@ -43,7 +45,6 @@ from skillchop.publish.imports.update import (
 from skillchop.results import Outcome
 
 _NOTHING = {"imported": "nothing to import", "updated": "nothing to update"}
-_DESCRIPTION_LENGTH = 72
 _FEW_SKILLS = 10  # For more, warnings are grouped as `validate` groups them.
 
 
@@ -118,7 +119,7 @@ def import_(
         else:
             source = session.open_typed(addresses.parse(words[0], root, ref, trust.remotes))
             if only_lists:
-                return _listed(session.destination, source)
+                return source_outcome(session.destination, source)
             new_id = new_name and split_name(new_name)[1]
             with job_pool(terminal, None) as pool:
                 plan = plan_import(session, source, words[1:], pool, skipped=skip, new_id=new_id)
@@ -201,19 +202,19 @@ def _carry_out(
                 asdict(rest) | {"command": _import_command(rest.plugin, source.address)}
             )
     data: dict[str, Any] = {
-        "skills": [*map(_step_json, plan.steps), *map(_removal_json, plan.removals)],
+        "skills": [*map(step_json, plan.steps), *map(removal_json, plan.removals)],
         "passed_over": [{"skill": name, "reason": why} for name, why in plan.passed_over],
         "left_behind": left_behind,
     }
     scope = session.destination.settings.provider_id
     names = [*plan.entries, *(removal.name for removal in plan.removals)]
     if not names:
-        return Outcome(data, [*_passed_over(plan), _NOTHING[verb]], scope)
+        return Outcome(data, [*passed_over_lines(plan), _NOTHING[verb]], scope)
     warnings = plan.warnings
     if not terminal.machine:  # A person needs them before the question.
         terminal.report(warnings, every_warning=len(names) <= _FEW_SKILLS)
         warnings = ()
-    lines = list(_plan_lines(plan, session.destination, shows_diff))
+    lines = list(plan_lines(plan, session.destination, shows_diff))
     for each in left_behind:
         skills = some_of(each["skills"])
         kinds = ", ".join(kind.replace("_", " ") for kind in each["kinds"])
@@ -240,40 +241,6 @@ def _carry_out(
     return Outcome(data, [done], scope, warnings, error, partial=True)
 
 
-def _listed(destination: Destination, source: ImportSource) -> Outcome:
-    rows = []
-    address = source.address.recorded
-    data: dict[str, Any] = {"address": address, "skills": [], "plugins": []}
-    for found in (*source.skills(), *source.plugins()):
-        imported = not found.set_aside and is_imported(destination, source, found)
-        data[found.kind.plural].append(asdict(found) | {"imported": imported})
-        note = _one_line(found.description)
-        if found.set_aside:
-            note = f"({found.path}: {found.set_aside})"
-        elif imported:
-            note = f"(imported) {note}"
-        rows.append((found.name, note))
-    for name, plugin in sorted(source.elsewhere().items()):
-        description = text_in(plugin.entry.fields, "description") or ""
-        entry = destination.imports.entries.get(name)
-        imported = bool(entry and entry.marketplace_entry)
-        fields = {"name": name, "description": description, "elsewhere": True, "imported": imported}
-        data["plugins"].append(fields)
-        rows.append(
-            (name, f"({'imported' if imported else 'kept elsewhere'}) {_one_line(description)}")
-        )
-    summary = f"{address} has {counted_packages(name for name, _ in rows)}."
-    if data["plugins"]:
-        summary += " Add names to import, or --all for every skill."
-    elif rows:
-        summary += " Add names, or --all, to import."
-    return Outcome(data, [*table(rows), summary], destination.settings.provider_id)
-
-
-def _one_line(description: str) -> str:
-    return shorten(" ".join(description.split()), _DESCRIPTION_LENGTH)
-
-
 def _checked(destination: Destination, comparisons: Sequence[UpstreamComparison]) -> Outcome:
     skills = []
     rows: list[tuple[str, str, str]] = []
@@ -290,7 +257,7 @@ def _checked(destination: Destination, comparisons: Sequence[UpstreamComparison]
             rows.append((comparison.name, comparison.state, failure.message))
         elif latest and comparison.state == "changed":
             skill["upstream_commit"] = latest.entry.commit
-            move = f"{_label(comparison.entry)} -> {_label(latest.entry)}"
+            move = f"{upstream_label(comparison.entry)} -> {upstream_label(latest.entry)}"
             rows.append((comparison.name, comparison.state, f"{move} at {latest.entry.address}"))
         if comparison.yank:
             skill["yanked"] = comparison.yank
@@ -311,130 +278,3 @@ def _checked(destination: Destination, comparisons: Sequence[UpstreamComparison]
         error = failures[0]
     others = [item for failure in failures if failure is not error for item in failure.diagnostics]
     return Outcome({"skills": skills}, lines, destination.settings.provider_id, others, error)
-
-
-def _plan_lines(plan: ImportPlan, destination: Destination, shows_diff: bool) -> Iterator[str]:
-    for step in plan.steps:
-        yield from _step_lines(step, shows_diff)
-    for name in plan.amended:
-        yield f"update only the entry of {name} in {destination.imports.path}"
-    for removal in plan.removals:
-        yield f"remove {removal.name}, with its entry and its line in the registry"
-        if removal.folder:
-            yield f"  deletes {removal.folder}/ ({counted(len(removal.files), 'file')})"
-    yield from _passed_over(plan)
-    sentences = set()
-    for name, entry in plan.entries.items():
-        sentences.add(_address_line(entry, destination.imports.entries.get(name)))
-    yield from sorted(sentences)
-    if not shows_diff and any(step.diff.names for step in plan.steps if not step.is_new):
-        yield "Add --diff to see the changed lines."
-
-
-def _address_line(entry: Import, before: Import | None) -> str:
-    if entry.repository:
-        return f"Pages, records and provenance will publish the address {entry.repository}"
-    if before and before.repository:
-        reason = "git could not read it without credentials"
-        return f"The address {before.repository} is no longer published: {reason}."
-    return f"The address {entry.address} is not published."
-
-
-def _step_lines(step: ImportStep, shows_diff: bool) -> Iterator[str]:
-    entry = step.copy.entry
-    title = step.name
-    if step.package and step.package.version:
-        title += f" {step.package.version}"
-    title += f" from {entry.address} ({entry.path} at {_label(entry)})"
-    if entry.upstream_name:
-        title += f", where it is named {entry.upstream_name}"
-    powers = step.after.powers
-    if step.is_new:
-        yield f"import {title}"
-        yield from (f"  {line}" for line in power_changes(step.before, step.after, ()))
-        if not powers:
-            yield "  no powers"
-        yield from _license_lines(step)
-        yield from _plugin_lines(step)
-        return
-    yield f"update {title}"
-    if step.yank:
-        yield f"  {step.yank}"
-    if step.steps_back:
-        yield f"  STEPS BACK from {step.imported_version}"
-    changes = power_changes(step.before, step.after, step.diff.powers_added)
-    yield from (f"  {line}" for line in changes)
-    yield from _license_lines(step)
-    yield from _plugin_lines(step)
-    if step.keeps_edits:
-        yield "  keeps your edits"
-    if step.diff.names:
-        yield f"  changes {some_of(step.diff.names)}"
-    for conflict in step.conflicts:
-        yield f"  CONFLICT, to be marked: {conflict.at.path}"
-    if shows_diff:
-        for diff in _diffs(step).values():
-            yield from (f"    {line}" for line in diff.split("\n") if line)
-
-
-def _plugin_lines(step: ImportStep) -> Iterator[str]:
-    if step.kind is not Kind.PLUGIN:
-        return
-    entry = step.copy.entry
-    if step.is_new and entry.marketplace_entry:
-        ref = entry.ref or "its default branch"
-        yield f"  the marketplace points there; updates follow {entry.address} at {ref}"
-    if listed := [basename(dirname(path)) for path in step.listed_skill_files]:
-        yield f"  lists its skills too: {some_of(listed)}"
-    for path, reason in step.new_skills.items():
-        if reason:
-            yield f"  {dirname(path)} is only in the plugin: {reason}"
-    for path in step.lost_skill_files:
-        yield f"  drops the skill {dirname(path)}"
-
-
-def _license_lines(step: ImportStep) -> Iterator[str]:
-    terms = step.licensing
-    if not terms.name:
-        yield "  NO LICENCE: you may have no right to publish it, and the catalog's does not apply"
-        return
-    label = "licence CHANGED" if step.changes_license else "licence"
-    yield f"  {label}: {terms}"
-    if terms.is_proprietary:
-        yield "  PROPRIETARY LICENCE: check that you may copy and publish it"
-
-
-def _passed_over(plan: ImportPlan) -> Iterator[str]:
-    return (f"skipping {name}: {reason}" for name, reason in plan.passed_over)
-
-
-def _step_json(step: ImportStep) -> dict[str, Any]:
-    terms = step.licensing
-    return {
-        "name": step.name,
-        "folder": step.folder,
-        **asdict(step.copy.entry),
-        "license": str(terms) or None,
-        "proprietary": terms.is_proprietary,
-        "powers_added": [power.to_json() for power in step.diff.powers_added],
-        "keeps_edits": step.keeps_edits,
-        "conflicts": [conflict.at.path for conflict in step.conflicts],
-        "yanked": step.yank,
-        "steps_back": step.steps_back,
-        "diffs": _diffs(step),
-        "new_skills": [{"path": path, "not_listed": why} for path, why in step.new_skills.items()],
-    }
-
-
-def _removal_json(removal: Removal) -> dict[str, Any]:
-    return {"name": removal.name, "folder": removal.folder, "files": list(removal.files)}
-
-
-def _diffs(step: ImportStep) -> dict[str, str]:
-    if step.is_new:
-        return {}
-    return {patch.name: patch.unified() for patch in step.written.patches()}
-
-
-def _label(entry: Import) -> str:
-    return (entry.commit or entry.fingerprint.removeprefix("sha256:"))[:12]
