@@ -22,8 +22,8 @@ from skillchop.publish.imports.addresses import Address
 from skillchop.publish.imports.copies import Scratch, UpstreamCopy
 from skillchop.publish.imports.destination import Destination
 from skillchop.publish.imports.plan import ImportPlan
+from skillchop.publish.imports.published import CatalogSource
 from skillchop.publish.imports.sources import (
-    CatalogSource,
     ElsewhereSource,
     FolderSource,
     GitSource,
