@@ -6,6 +6,6 @@
 4. `approvals` compares the tool with what the user allowed, by the digests that `code` takes.
 5. `plan` collects all that stands in the way of a run.
 6. `runner` starts it through `process` and `programs/`, and `evidence` judges how it ended.
-7. `runs` keeps the receipts. Each has the run's `identity`, and what `privacy` found in its files.
+7. `runs` keeps each `receipt`, which says what made the run and what `privacy` found in its files.
 8. `reproduce/` exports a run as a crate, and repeats it.
 """

@@ -6,7 +6,7 @@ from typing import Self
 from skillchop.errors import SkillchopError
 from skillchop.model import JsonObject
 from skillchop.model.records import BUNDLED_IN, ToolRecord
-from skillchop.tools.identity import CodeIdentity
+from skillchop.tools.receipt import CodeIdentity
 
 _FIELDS = (
     *("implementation_status", "entrypoint", "input_schema", "output_schema", "requirements"),

@@ -17,7 +17,7 @@ from skillchop.tools import runs
 from skillchop.tools.contract import LoadedTool
 from skillchop.tools.privacy import PrivateTexts
 from skillchop.tools.process import Ending, Stop
-from skillchop.tools.runs import Failure, RunReceipt, RunStatus, WrittenFile
+from skillchop.tools.receipt import FILE_NAMES, Failure, RunReceipt, RunStatus, WrittenFile
 from skillchop.tools.tasks.task import PreparedTask
 
 _ANNOTATION = re.compile(r"(title|description)(_.+)?|\$(schema|id|comment)|examples|default|x-.+")
@@ -48,7 +48,7 @@ def last_receipt(first: RunReceipt, task: PreparedTask, ending: Ending) -> RunRe
     private = PrivateTexts.of(task.tool, first.run_id)
     found = {each.path: private.found_in_file(file) for file, each in files.items()}
     found[f"{folder}/{runs.STDOUT}"] = private.found_in(ending.stdout)
-    found[runs.FILE_NAMES] = private.found_in(json.encode([*first.inputs, *found]))
+    found[FILE_NAMES] = private.found_in(json.encode([*first.inputs, *found]))
     return replace(
         first,
         status=status,

@@ -14,8 +14,8 @@ from skillchop.results import Outcome
 from skillchop.tools import approvals, runs
 from skillchop.tools.approvals import Inspection
 from skillchop.tools.contract import LoadedTool
-from skillchop.tools.identity import RunIdentity, this_platform
 from skillchop.tools.readiness import Machine, Readiness
+from skillchop.tools.receipt import RunIdentity, RunReceipt, this_platform
 from skillchop.tools.tasks.task import PreparedTask, Task, prepare
 
 
@@ -34,7 +34,7 @@ class RunOptions:
 class Job:
     """All that a runner needs to start a tool."""
 
-    receipt: runs.RunReceipt
+    receipt: RunReceipt
     task: PreparedTask
     interpreter: str
     python: str | None
@@ -204,9 +204,9 @@ def _first_receipt(
     inspection: Inspection,
     identity: RunIdentity | None,
     options: RunOptions,
-) -> runs.RunReceipt:
+) -> RunReceipt:
     inputs = task.input_digests()
-    return runs.RunReceipt(
+    return RunReceipt(
         run_id=run_id,
         provider_id=task.tool.provider_id,
         tool_id=task.tool.id,

@@ -20,7 +20,8 @@ from skillchop.tools.code import top_of
 from skillchop.tools.evidence import last_receipt
 from skillchop.tools.plan import Job, RunPlan, occupied
 from skillchop.tools.process import supervise
-from skillchop.tools.runs import Failure, Run
+from skillchop.tools.receipt import Failure, RunReceipt
+from skillchop.tools.runs import Run
 from skillchop.tools.tasks.paths import TaskPath, output_fault
 from skillchop.tools.tasks.roots import variables_for
 from skillchop.tools.tasks.task import PreparedTask
@@ -101,7 +102,7 @@ def _start(job: Job, on_start: Callable[[Run], None]) -> Run:
     return ended
 
 
-def _execute(job: Job, has_bytecode: bool) -> runs.RunReceipt:
+def _execute(job: Job, has_bytecode: bool) -> RunReceipt:
     task = job.task
     receipt = job.receipt
     task.results.mkdir(parents=True)

@@ -1,4 +1,4 @@
-"""The receipts of runs, and what `runs list`, `show`, `wait` and `cancel` make of them.
+"""Where runs are stored, and what `runs list`, `show`, `wait` and `cancel` make of them.
 
 Each run has a folder under the user's data folder. Its runner holds `lock` from before the first
 receipt until after the last, and the system frees the lock of a process that dies. So a receipt
@@ -6,120 +6,29 @@ that says `pending` while the lock is free belongs to a runner that died.
 """
 
 import os
-import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
 
 from skillchop import limits
 from skillchop.errors import SkillchopError
 from skillchop.formats import json, stored
 from skillchop.fs import environment
-from skillchop.fs.files import digest_of, digest_of_file, read_bounded, write_atomically
+from skillchop.fs.files import digest_of, read_bounded, write_atomically
 from skillchop.fs.paths import is_id
 from skillchop.model import JsonObject
 from skillchop.results import Operation, Outcome
 from skillchop.tools.contract import LoadedTool
-from skillchop.tools.identity import CodeIdentity, RunIdentity
+from skillchop.tools.receipt import FileFault, RunReceipt, RunStatus
 
 RECOVER_ACTION = "runs.show"
 LOGS = STDOUT, STDERR = "stdout.log", "stderr.log"
 TASK = "skillchop-task.json"
 OWN_FILES = (*LOGS, TASK)
-FILE_NAMES = "."
-"""In `RunReceipt.private`, this stands for the names of all the files."""
 POLL_SECONDS = 0.05
-RunStatus = Literal["pending", "succeeded", "failed", "cancelled", "unknown"]
-FileFault = Literal["gone", "changed", "unreadable"]
-
-
-@dataclass(frozen=True)
-class WrittenFile:
-    """A file that a run left, by its path from the workspace."""
-
-    path: str
-    size: int
-    digest: str
-
-    def path_in(self, workspace: Path) -> Path:
-        """Return where it is, also if its name is not UTF-8."""
-        if os.path.lexists(workspace / self.path):
-            return workspace / self.path
-        name = re.sub(rb"\\x([89a-f][0-9a-f])", _unescaped, self.path.encode())
-        return workspace / os.fsdecode(name)
-
-    def fault_in(self, workspace: Path) -> FileFault | None:
-        """Say what became of the file, unless it is still as the run left it."""
-        file = self.path_in(workspace)
-        try:
-            is_same_size = file.is_file() and file.stat().st_size == self.size
-            if is_same_size and digest_of_file(file) == self.digest:
-                return None
-        except OSError:
-            return "unreadable"
-        if os.path.lexists(file):
-            return "changed"
-        return "gone"
-
-
-@dataclass(frozen=True)
-class Failure:
-    """Why a run did not succeed. It quotes nothing of the task or of the tool's output."""
-
-    code: str
-    message: str
-
-
-@dataclass(frozen=True)
-class RunReceipt:
-    """What is kept of a run: digests, names and logical paths, but no value and no log."""
-
-    run_id: str
-    provider_id: str
-    tool_id: str
-    tool_contract_revision: str
-    code_digest: str
-    input_digest: str
-    parameters: tuple[str, ...]
-    inputs: dict[str, str]
-    timeout_seconds: float
-    started_at: str
-    status: RunStatus = "pending"
-    ended_at: str | None = None
-    exit_code: int | None = None
-    failure: Failure | None = None
-    files: tuple[WrittenFile, ...] = ()
-    files_total: int = 0
-    logs: tuple[WrittenFile, ...] = ()
-    identity: RunIdentity | None = None
-    task_digest: str | None = None
-    """That of `TASK`, in the run's folder. A receipt of 0.2.0 has neither."""
-    printed_json: bool = False
-    """Its standard output is a result. Any other is only a log."""
-    private: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    """By path, the variables whose values a file or the standard output holds."""
-
-    @property
-    def code(self) -> CodeIdentity | None:
-        """Which version its code is."""
-        return self.identity.code if self.identity else None
-
-    def has_code(self, digest: str, other: CodeIdentity | None) -> bool:
-        """Return whether the run had this code.
-
-        An installed skill's digest covers its signatures too, so there the fingerprint decides.
-        """
-        own = self.code
-        if digest == self.code_digest:
-            return True
-        if not (own and other and own.fingerprint):
-            return False
-        is_installed = own.origin.is_signed or other.origin.is_signed
-        return is_installed and own.fingerprint == other.fingerprint
 
 
 @dataclass(frozen=True)
@@ -399,10 +308,6 @@ def now() -> str:
 def storable(path: str) -> str:
     """Return a path that JSON can hold: bytes that are not UTF-8 become escapes."""
     return os.fsencode(path).decode(errors="backslashreplace")
-
-
-def _unescaped(escape: re.Match[bytes]) -> bytes:
-    return bytes.fromhex(escape[1].decode())
 
 
 def _folder(name: str) -> Path:

@@ -26,7 +26,7 @@ from skillchop.package.layout import TOOLS
 from skillchop.tools import approvals
 from skillchop.tools.code import top_of
 from skillchop.tools.contract import Code, LoadedTool
-from skillchop.tools.identity import CodeIdentity
+from skillchop.tools.receipt import CodeIdentity
 
 if TYPE_CHECKING:
     from skillchop.client.index.reader import IndexReader

@@ -12,7 +12,7 @@ from skillchop.model import JsonObject
 from skillchop.model.addresses import REPOSITORY
 from skillchop.results import Outcome
 from skillchop.tools.approvals import Inspection
-from skillchop.tools.identity import RunIdentity
+from skillchop.tools.receipt import RunIdentity
 from skillchop.tools.runs import Run
 
 _STDERR_LINES = 10

@@ -5,8 +5,8 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 
 from skillchop.model import JsonObject
+from skillchop.tools.receipt import RunReceipt
 from skillchop.tools.reproduce.record import outputs_of, printed_by
-from skillchop.tools.runs import RunReceipt
 
 STANDARD_OUTPUT = "(standard output)"
 

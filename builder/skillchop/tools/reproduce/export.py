@@ -20,6 +20,7 @@ from skillchop.package.files import PackageFiles
 from skillchop.tools import approvals, runs
 from skillchop.tools.contract import LoadedTool
 from skillchop.tools.privacy import HOME, PrivateTexts
+from skillchop.tools.receipt import FILE_NAMES, RunReceipt
 from skillchop.tools.reproduce import metadata
 from skillchop.tools.reproduce.compare import Aspect, Compared
 from skillchop.tools.reproduce.metadata import CrateFile
@@ -46,7 +47,7 @@ ReadCatalog = Callable[[str, Callable[[IndexReader], list[CrateFile]]], list[Cra
 class ExportPlan:
     """A crate that is not yet written."""
 
-    receipt: runs.RunReceipt
+    receipt: RunReceipt
     files: tuple[CrateFile, ...]
     warnings: tuple[str, ...]
 
@@ -128,7 +129,7 @@ class _Chooser:
         self.files.append(replace(file, data=None, why=why))
 
 
-def _shared_receipt(receipt: runs.RunReceipt, private: PrivateTexts) -> runs.RunReceipt:
+def _shared_receipt(receipt: RunReceipt, private: PrivateTexts) -> RunReceipt:
     if receipt.files_total > len(receipt.files):
         message = (
             f"the run wrote more than {limits.RUN_FILES:,} files, and its receipt lists no more"
@@ -136,7 +137,7 @@ def _shared_receipt(receipt: runs.RunReceipt, private: PrivateTexts) -> runs.Run
         raise SkillchopError("skillchop.limit_exceeded", message, hint="have the tool pack them")
     shared = as_shared(receipt, private)
     names = " ".join([*shared.inputs, *(file.path for file in shared.files)])
-    for variable in receipt.private.get(runs.FILE_NAMES, ()):
+    for variable in receipt.private.get(FILE_NAMES, ()):
         if f"<private:{variable}>" not in names:
             message = f"the name of a file holds the value that {variable} had"
             hint = f"set {variable} as it was for the run, so that it can be taken out"
@@ -144,7 +145,7 @@ def _shared_receipt(receipt: runs.RunReceipt, private: PrivateTexts) -> runs.Run
     return shared
 
 
-def _add_outputs(chooser: _Chooser, run: runs.Run, shared: runs.RunReceipt) -> None:
+def _add_outputs(chooser: _Chooser, run: runs.Run, shared: RunReceipt) -> None:
     originals = dict(zip(shared.files, run.receipt.files, strict=True))
     outputs = {
         member_name("outputs", name): originals[file] for name, file in outputs_of(shared).items()
@@ -197,7 +198,7 @@ def _methods_naming(tool_id: str, index: IndexReader) -> list[CrateFile]:
     return files
 
 
-def _descriptions(record: RecordedRun, receipt: runs.RunReceipt) -> Iterator[CrateFile]:
+def _descriptions(record: RecordedRun, receipt: RunReceipt) -> Iterator[CrateFile]:
     yield CrateFile.of(TASK, "task", json.encode(record.task, readable=True))
     yield CrateFile.of(RECEIPT, "receipt", stored.encode(receipt))
     environment = record.identity.to_json()

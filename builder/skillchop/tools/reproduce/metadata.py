@@ -9,8 +9,7 @@ from skillchop.formats import json
 from skillchop.fs.files import digest_of, hex_of
 from skillchop.model import JsonObject
 from skillchop.model.citations import full_name
-from skillchop.tools.identity import RunIdentity
-from skillchop.tools.runs import RunReceipt
+from skillchop.tools.receipt import RunIdentity, RunReceipt
 
 _FILE = "ro-crate-metadata.json"
 _RO_CRATE = "https://w3id.org/ro/crate/1.1"

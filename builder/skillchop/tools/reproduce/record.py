@@ -16,9 +16,9 @@ from skillchop.fs.paths import inside, is_id, is_skill_name, unportable
 from skillchop.model import JsonObject
 from skillchop.package.files import PackageFiles
 from skillchop.tools import runs
-from skillchop.tools.identity import RunIdentity
 from skillchop.tools.privacy import PrivateTexts
-from skillchop.tools.runs import RunReceipt, RunSetup, WrittenFile
+from skillchop.tools.receipt import RunIdentity, RunReceipt, WrittenFile
+from skillchop.tools.runs import RunSetup
 
 RECEIPT = "receipt.json"
 TASK = "task.json"

@@ -14,7 +14,7 @@ from skillchop.hosts import HOSTS
 from skillchop.install.state import receipts, targets
 from skillchop.model.addresses import REPOSITORY
 from skillchop.tools import runs
-from skillchop.tools.identity import CodeIdentity
+from skillchop.tools.receipt import CodeIdentity
 from skillchop.tools.reproduce.compare import Aspect, Compared
 from skillchop.tools.reproduce.record import RecordedRun
 

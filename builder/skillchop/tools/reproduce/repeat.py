@@ -17,6 +17,7 @@ from skillchop.tools.contract import LoadedTool
 from skillchop.tools.interpreters import normal_name
 from skillchop.tools.plan import RunOptions, RunPlan, plan_run
 from skillchop.tools.privacy import MASK, PrivateTexts, texts_in, with_texts
+from skillchop.tools.receipt import RunReceipt
 from skillchop.tools.reproduce.compare import Aspect, Compared, compare
 from skillchop.tools.reproduce.record import RecordedRun, as_shared
 from skillchop.tools.reproduce.remedies import clone_for, with_remedy
@@ -40,7 +41,7 @@ class RepeatPlan:
     cautions: tuple[str, ...]
     error: SkillchopError | None
 
-    def outputs_of(self, repeated: runs.RunReceipt) -> list[Compared]:
+    def outputs_of(self, repeated: RunReceipt) -> list[Compared]:
         """Return the verdict on each output of the new run."""
         if self.run and not self.record.setup:  # Its names must be as a crate has them.
             private = PrivateTexts.of(self.run.readiness.tool, repeated.run_id)
@@ -175,7 +176,7 @@ def _inputs_here(
 
 
 def _differences(
-    record: RecordedRun, here: runs.RunReceipt, python: str, declared: tuple[str, ...]
+    record: RecordedRun, here: RunReceipt, python: str, declared: tuple[str, ...]
 ) -> tuple[Compared, ...]:
     """The packages that the tool declares come before the others."""
     found = [each for each in compare(record.receipt, here) if each.was != each.now]
