@@ -2,22 +2,34 @@
 
 import logging
 import os
+import re
+import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from skillchop import limits
 from skillchop.diagnostics import some_of
 from skillchop.errors import DecisionNeeded, SkillchopError
 from skillchop.formats import json, stored
 from skillchop.fs import environment, shell
-from skillchop.fs.files import digest_of, hex_of
+from skillchop.fs.files import digest_of, digest_of_file, hex_of
 from skillchop.model import JsonObject
 from skillchop.tools import runs
-from skillchop.tools.code import Snapshot, entrypoint_fault, snapshot
-from skillchop.tools.contract import LoadedTool
+from skillchop.tools.contract import Code, LoadedTool, entrypoint_fault
 
 _log = logging.getLogger(__name__)
+# No import statement can name these: a cached file has a tag, as in `a.cpython-311.pyc`.
+_LEFT_BEHIND = re.compile(r"(^|/)(__pycache__/[^/]+\.[^/]+\.pyc|\.DS_Store|Thumbs\.db)\Z")
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A tool's code at one moment."""
+
+    digests: dict[str, str]
+    has_bytecode: bool
+    """Python has cached bytecode among it. No digest covers that, so it must not be loaded."""
 
 
 @dataclass(frozen=True)
@@ -135,6 +147,46 @@ def root_option(tool: LoadedTool) -> str:
     if tool.code and tool.code.declared_in and tool.code.root != os.path.realpath(os.curdir):
         return f" --root {shell.quote(tool.code.root)}"
     return ""
+
+
+def snapshot(code: Code) -> Snapshot:
+    """Hash every file in the code's folders, ignored by git or not, and behind any link."""
+    digests: dict[str, str] = {}
+    has_bytecode = False
+    for name, path in _files(code):
+        has_bytecode |= "__pycache__" in name.split("/")
+        if _LEFT_BEHIND.search(name):
+            continue
+        if os.path.isfile(path):
+            digests[name] = digest_of_file(path)
+        else:  # A link to a folder or to nothing, a pipe or a socket.
+            digests[name] = digest_of(os.fsencode(os.path.realpath(path)))
+        if len(digests) > limits.TOOL_FILES:
+            message = f"the tool's skill has more than {limits.TOOL_FILES:,} files"
+            hint = "move data and virtual environments out of its folder"
+            raise SkillchopError("skillchop.limit_exceeded", message, hint=hint)
+    _log.debug("hashed the %d files of the tool's code", len(digests))
+    return Snapshot(dict(sorted(digests.items())), has_bytecode)
+
+
+def _files(code: Code) -> Iterator[tuple[str, str]]:
+    """Yield the name and path of each file and link. Each real folder is entered once."""
+    pending = [PurePosixPath(folder) for folder in code.folders]
+    entered = set()
+    while pending:
+        folder = pending.pop()
+        path = Path(os.path.realpath(Path(code.root, folder)))
+        if path in entered or not path.is_dir() or runs.is_results_folder(path):
+            continue
+        entered.add(path)
+        for name in sorted(os.listdir(path)):
+            child = os.path.join(path, name)
+            if name == ".git":  # Git's own store changes with every fetch, and is no module.
+                continue
+            if os.path.isdir(child):
+                pending.append(folder / name)
+            if not stat.S_ISDIR(os.lstat(child).st_mode):
+                yield runs.storable(str(folder / name)), child
 
 
 def _terms(tool: LoadedTool) -> JsonObject:

@@ -1,9 +1,12 @@
 """A tool as `check` and `run` see it: its contract, and where its code is on this machine."""
 
+import os
 from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
 from typing import Self
 
 from skillchop.errors import SkillchopError
+from skillchop.fs.files import digest_of, digest_of_file
 from skillchop.model import JsonObject
 from skillchop.model.records import BUNDLED_IN, ToolRecord
 from skillchop.tools.receipt import CodeIdentity
@@ -124,3 +127,53 @@ class LoadedTool:
             resolution="read",
             next_action="catalog.show",
         )
+
+
+def top_of(root: Path, entrypoint: JsonObject) -> PurePosixPath | None:
+    """Return a script's path, or that of a module's top package; None if `path` leads to none.
+
+    A `cli` may name its module, a package around it, or the project that holds that package.
+    """
+    path = PurePosixPath(entrypoint["path"])
+    if entrypoint["kind"] != "cli":
+        return path
+    names: tuple[str, ...] = tuple(entrypoint["module"].split("."))
+    if path.stem in ("__init__", "__main__") and path.stem != names[-1]:
+        path = path.parent
+    project = path
+    if not (root / path).is_dir():
+        project = path.parent
+    if path.suffix.startswith(".py"):
+        if (*project.parts, path.stem)[-len(names) :] != names:
+            return None
+        return (path, *path.parents)[len(names) - 1]
+    for folder in (project, project / "src", *project.parents[: len(names)]):
+        module = root.joinpath(folder, *names)
+        if (module / "__main__.py").is_file():
+            return folder / names[0]
+        if module.with_suffix(".py").is_file():
+            is_in_package = len(names) > 1
+            if is_in_package:
+                return folder / names[0]
+            return folder / f"{names[0]}.py"
+    return None
+
+
+def entrypoint_fault(code: Code, entrypoint: JsonObject) -> str | None:
+    """Say why a module is not among the files that an approval covers, or return None."""
+    top = top_of(Path(code.root), entrypoint)
+    if top and any(map(top.is_relative_to, code.folders)):
+        return None
+    return f"`entrypoint.path` does not lead to the module {entrypoint.get('module')}"
+
+
+def digest_if_there(path: Path) -> str | None:
+    """Return the digest of a file or a folder, as `Code.declared_in` holds it.
+
+    Of a folder of releases and yanks, the names are enough: each file has its digest there.
+    """
+    if path.is_dir():
+        return digest_of(ascii(sorted(os.listdir(path))).encode())
+    if path.is_file():
+        return digest_of_file(path)
+    return None

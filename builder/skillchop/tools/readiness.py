@@ -17,8 +17,7 @@ from skillchop.fs import environment
 from skillchop.fs.environment import find_program
 from skillchop.model import JsonObject
 from skillchop.tools.approvals import root_option
-from skillchop.tools.code import entrypoint_fault
-from skillchop.tools.contract import LoadedTool
+from skillchop.tools.contract import LoadedTool, entrypoint_fault
 from skillchop.tools.interpreters import (
     Interpreter,
     Python,

@@ -16,7 +16,7 @@ from skillchop.errors import SkillchopError
 from skillchop.fs import environment
 from skillchop.fs.files import real_path
 from skillchop.tools import approvals, runs
-from skillchop.tools.code import top_of
+from skillchop.tools.contract import top_of
 from skillchop.tools.evidence import last_receipt
 from skillchop.tools.plan import Job, RunPlan, occupied
 from skillchop.tools.process import supervise

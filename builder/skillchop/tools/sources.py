@@ -1,11 +1,10 @@
 """Find a tool and its code: in a checkout, or in an installed skill."""
 
 import logging
-import os
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from difflib import get_close_matches
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -15,28 +14,21 @@ from skillchop.diagnostics import some_of
 from skillchop.errors import DecisionNeeded, SkillchopError
 from skillchop.formats import json
 from skillchop.fs import shell
-from skillchop.fs.files import digest_of, digest_of_file, read_bounded, real_path
-from skillchop.model import ENTRY_FILE, JsonObject, Kind
-from skillchop.model.addresses import FOLDER
-from skillchop.model.citations import Citation, citation_of
-from skillchop.model.records import IndexRoot, PackageRecord
+from skillchop.fs.files import digest_of, read_bounded, real_path
+from skillchop.model import Kind
+from skillchop.model.citations import Citation
 from skillchop.model.releases import Origin
-from skillchop.model.sources import LeftOutReason, Tool
 from skillchop.package.layout import TOOLS
 from skillchop.tools import approvals
-from skillchop.tools.code import top_of
-from skillchop.tools.contract import Code, LoadedTool
+from skillchop.tools.contract import Code, LoadedTool, digest_if_there
 from skillchop.tools.receipt import CodeIdentity
 
 if TYPE_CHECKING:
     from skillchop.client.index.reader import IndexReader
     from skillchop.install.state.locations import InstallLocation
     from skillchop.install.state.receipts import Receipt
-    from skillchop.workspace.load import Workspace
 
 _log = logging.getLogger(__name__)
-_SETTINGS_FILES = ("catalog/site.yaml", "catalog/site.yml")
-_RELEASE_LOG = "catalog/releases"
 OriginTest = Callable[[Origin], bool]
 
 
@@ -123,81 +115,17 @@ def _as_approved(tool_id: str, root: Path) -> LoadedTool | None:
     if not identity or identity.edited:  # Only the checkout can say which version it is now.
         return None
     declared_in = approval.tool.code.declared_in
-    if any(_digest_if_there(root / path) != digest for path, digest in declared_in.items()):
+    if any(digest_if_there(root / path) != digest for path, digest in declared_in.items()):
         return None
     _log.debug("the declaration of %s is as it was approved", tool_id)
     return approval.tool
 
 
-def _digest_if_there(path: Path) -> str | None:
-    """Of a folder of releases and yanks, the names are enough: each file has its digest there."""
-    if path.is_dir():
-        return digest_of(ascii(sorted(os.listdir(path))).encode())
-    if path.is_file():
-        return digest_of_file(path)
-    return None
-
-
 def _read_checkout(root: Path, uses_cache: bool = True) -> dict[str, LoadedTool]:
-    """Return the tools by id and by former id."""
-    # Slow to import, and only a checkout that has not approved the tool needs them.
-    from skillchop.index.compose import compose
-    from skillchop.jobs.pool import JobPool
-    from skillchop.workspace.load import View, load_workspace
+    # It would add half to the time of a run, and only a tool that is not approved needs it.
+    from skillchop.tools.declared import read_tools
 
-    settings_files = {path: _digest_if_there(root / path) for path in _SETTINGS_FILES}
-    logs = {log.name: _digest_if_there(log) for log in (root / _RELEASE_LOG).glob("*")}
-    with JobPool(root if uses_cache else None) as pool:
-        workspace = load_workspace(root, pool, View.READING)
-    catalog = workspace.catalog
-    skill_folders = {skill.name: skill.folder for skill in catalog.skills}
-    index_root = compose(catalog.settings, [], ()).root
-    for top in ("", "../" * catalog.settings.repository_prefix.count("/")):
-        settings_files[f"{top}CITATION.cff"] = _digest_if_there(root / top / "CITATION.cff")
-    tools: dict[str, LoadedTool] = {}
-    for declared in catalog.tools:
-        folders = set(_folders_around(root, declared.declaration["entrypoint"]))
-        if declared.skill:
-            folders.add(PurePosixPath(skill_folders[declared.skill]))
-        outermost = sorted(str(folder) for folder in folders if folders.isdisjoint(folder.parents))
-        declared_in = {declared.file.path: declared.file.digest, **settings_files}
-        for name in filter(None, (declared.skill, declared.entrypoint_skill)):
-            declared_in[f"{_RELEASE_LOG}/{name}"] = logs.get(name)
-            declared_in |= {
-                each.file.path: each.file.digest for each in workspace.states[name].tools
-            }
-        code = Code(str(root), str(root), tuple(outermost), declared_in, f"{FOLDER}{root}")
-        fields = declared.declaration | {
-            "effect": declared.effect,
-            "contract_revision": declared.contract_revision,
-        }
-        if declared.review and not declared.review.is_current:
-            fields["adapter_review"] = "unreviewed"
-        tool = LoadedTool.of(declared.id, catalog.settings.provider_id, fields, code)
-        identity = _identity_in_checkout(declared, workspace, index_root)
-        tool = replace(tool, yank=_yank_of(declared, workspace), identity=identity)
-        tools |= dict.fromkeys((declared.id, *declared.aliases), tool)
-    return tools
-
-
-def _identity_in_checkout(tool: Tool, workspace: "Workspace", root: IndexRoot) -> CodeIdentity:
-    """Return what the sources say. The commit is asked for at each run."""
-    origin = Origin(root.provider_id, signer="", address=None, preview=False)
-    name = tool.entrypoint_skill or tool.skill
-    wanted = (Kind.SKILL, name) if name else (Kind.TOOL, tool.id)
-    record = next(each for each in workspace.records if (each.kind, each.id) == wanted)
-    citation = citation_of(root, record, record.fingerprint)
-    if not isinstance(record, PackageRecord):
-        return CodeIdentity(origin, citation=citation)
-    left_out = workspace.catalog.left_out.get(record.name, ())
-    if any(file.reason is LeftOutReason.UNTRACKED for file in left_out):
-        return CodeIdentity(origin, name, edited=True)
-    is_of_other_files = any(release.version == citation.version for release in record.versions)
-    if is_of_other_files and not record.released:  # That number means the release, and not these.
-        citation = structs.replace(citation, version=None)
-    return CodeIdentity(
-        origin, name, citation.version, record.fingerprint, record.released, citation=citation
-    )
+    return read_tools(root, uses_cache)
 
 
 def _identity_of_installed(receipt: "Receipt") -> CodeIdentity:
@@ -220,30 +148,6 @@ def _identity_of_installed(receipt: "Receipt") -> CodeIdentity:
     return CodeIdentity(
         origin, receipt.name, receipt.version, receipt.fingerprint, released, citation=citation
     )
-
-
-def _yank_of(tool: Tool, workspace: "Workspace") -> str | None:
-    """Return what to say of a tool whose skill, or whose code's, is still as a yanked release."""
-    for name in filter(None, (tool.skill, tool.entrypoint_skill)):
-        fingerprint = workspace.states[name].files.fingerprint
-        for release in workspace.history.releases.get(name, ()):
-            if release.yank and release.files.fingerprint == fingerprint:
-                return f"{name} {release.label}, which is {release.yank.notice}"
-    return None
-
-
-def _folders_around(root: Path, entrypoint: JsonObject) -> Iterator[PurePosixPath]:
-    """Yield the nearest skill above an entrypoint, listed or not, and its own folder or package."""
-    path = PurePosixPath(entrypoint["path"])
-    for folder in path.parents:
-        if (root / folder / ENTRY_FILE).is_file():
-            yield folder
-            break
-    top = top_of(root, entrypoint) or path
-    if (root / top).is_dir():
-        yield top
-    else:
-        yield top.parent
 
 
 def _installed(
