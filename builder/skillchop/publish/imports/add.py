@@ -12,19 +12,20 @@ from skillchop.fs import shell
 from skillchop.jobs.pool import JobPool
 from skillchop.model import Kind, is_plugin, package_name, split_name
 from skillchop.package.files import NO_FILES
-from skillchop.publish.imports.destination import Destination
-from skillchop.publish.imports.elsewhere import address_of_plugin
-from skillchop.publish.imports.plan import (
-    ImportPlan,
-    ImportStep,
-    LeftBehind,
-    Obstacles,
+from skillchop.publish.imports.addresses import address_of_plugin
+from skillchop.publish.imports.checks import (
+    check_excluded,
+    check_ignored,
+    check_new,
     review,
     steps_at_fault,
 )
+from skillchop.publish.imports.destination import Destination
+from skillchop.publish.imports.plan import ImportPlan, ImportStep, LeftBehind, Obstacles
 from skillchop.publish.imports.plugin_skills import with_skills_listed
 from skillchop.publish.imports.session import Session
 from skillchop.publish.imports.sources import ImportSource
+from skillchop.publish.imports.write import declarations_after
 
 
 def plan_import(
@@ -65,7 +66,7 @@ def plan_import(
     findings += problems
     refused += steps_at_fault(steps, problems)
     for step in reviewed:
-        if clashes := list(destination.check_new(step)):
+        if clashes := list(check_new(destination, step)):
             findings += clashes
             refused.append(step.name)
     if errors_in(findings):
@@ -74,9 +75,9 @@ def plan_import(
             options = " ".join(f"--skip={shell.quote(name)}" for name in obstacles.names)
             obstacles.hint = f"to import the others, add {options}"
         raise obstacles
-    findings += (*destination.check_ignored(reviewed), *destination.check_excluded(reviewed))
+    findings += (*check_ignored(destination, reviewed), *check_excluded(destination, reviewed))
     plan = ImportPlan(reviewed, findings, passed_over, left_behind=_left_behind(source, wanted))
-    destination.declarations_after(plan)  # A registry that cannot grow is refused now.
+    declarations_after(destination, plan)  # A registry that cannot grow is refused now.
     return plan
 
 

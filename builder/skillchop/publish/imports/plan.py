@@ -1,37 +1,23 @@
-"""What an import would change, reviewed by the rules that a build applies."""
+"""What an import would change: a step for each package, and the plan of one command."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from dataclasses import dataclass, field
+from functools import cached_property
 from posixpath import join
 
-from msgspec import structs
-
 from skillchop.catalog.conflicts import ConflictMarks
-from skillchop.catalog.files.checkout import Checkout
 from skillchop.catalog.imports import Import
-from skillchop.catalog.leaks.waivers import waive
-from skillchop.catalog.plugins.read import read_plugin
 from skillchop.catalog.registry.read import is_skill_file
-from skillchop.catalog.skills.outside import connect
-from skillchop.catalog.skills.read import read_skill
-from skillchop.catalog.skills.skill_set import check_names
-from skillchop.diagnostics import Diagnostic, Location, errors_in, some_of
-from skillchop.errors import Findings, InvalidSource, SkillchopError
+from skillchop.diagnostics import Diagnostic, errors_in, some_of
+from skillchop.errors import SkillchopError
 from skillchop.formats.licenses import is_license_file
-from skillchop.fs.paths import inside
-from skillchop.jobs.pool import JobPool
-from skillchop.model import ENTRY_FILE, Kind, counted_packages, id_of, package_name, split_name
+from skillchop.model import ENTRY_FILE, Kind, counted_packages, split_name
 from skillchop.model.licenses import Licensing
-from skillchop.model.powers import Power
-from skillchop.model.sources import Package, Settings
+from skillchop.model.sources import Package
 from skillchop.package.files import Diff, PackageFiles
-from skillchop.package.kinds import kind_of
 from skillchop.package.licensing import licensing_of
-from skillchop.policy import layers
-from skillchop.policy.subjects import Subject, subject_of
-from skillchop.publish.imports.copies import UpstreamCopy, on_disk, version_of
+from skillchop.publish.imports.copies import UpstreamCopy, version_of
 
 
 @dataclass(frozen=True)
@@ -192,84 +178,9 @@ class Obstacles(SkillchopError):
         )
 
 
-def steps_at_fault(steps: Sequence[ImportStep], findings: Findings) -> list[str]:
-    """Return the name of each step that has an error in its folder."""
-    paths = [problem.at.path for problem in errors_in(findings)]
-    return [step.name for step in steps if any(inside(path, step.folder) for path in paths)]
-
-
-def review(
-    steps: Sequence[ImportStep], checkout: Checkout, settings: Settings, pool: JobPool
-) -> tuple[list[ImportStep], Findings]:
-    """Read each skill as it would be in the catalog, where the catalog's waivers apply to it."""
-    languages = settings.languages
-    prefix = checkout.repository_prefix
-    jobs = [partial(_read, s.kind, s.folder, s.before, s.after, languages, prefix) for s in steps]
-    findings = Findings(finding for step in steps for finding in step.copy.findings)
-    reviewed = []
-    for step, outcome in zip(steps, pool.attempt("imports", jobs, use_cache=False), strict=True):
-        if isinstance(outcome, InvalidSource):
-            findings += outcome.diagnostics
-            continue
-        package, problems, powers_before, powers_after = outcome
-        findings += problems
-        before = step.before.with_powers(powers_before)
-        after = step.after.with_powers(powers_after)
-        reviewed.append(replace(step, before=before, after=after, package=package))
-    packages = [step.package for step in reviewed if step.package]
-    findings += check_names(packages)
-    connect(checkout, [each for each in packages if each.kind is Kind.SKILL], findings)
-    left = waive(findings, settings.waivers)
-    findings = Findings(finding for finding in left if finding.code != "allow.unused")
-    if rulebook := layers.for_imports(checkout.root):
-        for step in reviewed:
-            if refusal := rulebook.refusal_of(_subject_of(step)):
-                findings += refusal.findings(
-                    Location(join(step.folder, kind_of(step.name).entry_file))
-                )
-    return reviewed, findings
-
-
-def _subject_of(step: ImportStep) -> Subject:
-    """Return the result of a step, which is also known by upstream's name and fingerprints."""
-    copy = step.copy
-    names = [package_name(step.kind, id_of(name)) for name in step.names]
-    names.append(copy.entry.upstream_name or step.name)
-    subject = subject_of(step.name, None, step.after, copy.origin, copy.dossier, names)
-    # Upstream's fingerprint does not cover a licence that it only inherits.
-    own = {name: digest for name, digest in copy.original.digests.items() if not _is_legal(name)}
-    fingerprints = {
-        copy.original.fingerprint,
-        PackageFiles(own).fingerprint,
-        copy.entry.release or "",
-    }
-    return structs.replace(subject, other_fingerprints=fingerprints)
-
-
-def _is_legal(name: str) -> bool:
-    return "/" not in name and (is_license_file(name) or name.upper().startswith("NOTICE"))
-
-
 def _numbers_in(version: str | None) -> list[int]:
     """Return the major, minor and patch number, or nothing for a version that has none."""
     release = re.match(r"[vV]?([0-9]{1,18})(?:\.([0-9]{1,18}))?(?:\.([0-9]{1,18}))?", version or "")
     if not release:
         return []
     return [int(number) for number in release.groups("0")]
-
-
-def _read(
-    kind: Kind,
-    folder: str,
-    before: PackageFiles,
-    after: PackageFiles,
-    languages: tuple[str, ...],
-    prefix: str,
-) -> tuple[Package | None, list[Diagnostic], tuple[Power, ...], tuple[Power, ...]]:
-    """Return the package as it would be in `folder`, its problems, and both sides' powers."""
-    placed = [
-        structs.replace(file, path=join(folder, name)) for name, file in on_disk(after).items()
-    ]
-    read = read_plugin if kind is Kind.PLUGIN else read_skill
-    package, problems = read(tuple(placed), languages, prefix)
-    return package, problems, before.powers, after.powers

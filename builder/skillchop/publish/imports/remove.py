@@ -13,6 +13,7 @@ from skillchop.model import split_name
 from skillchop.package.files import NO_FILES
 from skillchop.publish.imports.destination import Destination
 from skillchop.publish.imports.plan import ImportPlan, Removal
+from skillchop.publish.imports.write import declarations_after
 
 
 def plan_removal(destination: Destination, names: Sequence[str]) -> ImportPlan:
@@ -29,7 +30,7 @@ def plan_removal(destination: Destination, names: Sequence[str]) -> ImportPlan:
         message = "nothing was removed, because work would be lost"
         raise SkillchopError("invalid_input", message, diagnostics=errors)
     plan = ImportPlan(removals=removals, warnings=list(_check_mentions(destination, removals)))
-    destination.declarations_after(plan)  # A registry that cannot be edited is refused now.
+    declarations_after(destination, plan)  # A registry that cannot be edited is refused now.
     return plan
 
 

@@ -18,17 +18,13 @@ from skillchop.client.state.cache import FileCache
 from skillchop.errors import DecisionNeeded, NotVerified, SkillchopError
 from skillchop.git.anonymous import is_public
 from skillchop.package.files import PackageFiles
+from skillchop.publish.imports import write
 from skillchop.publish.imports.addresses import Address
 from skillchop.publish.imports.copies import Scratch, UpstreamCopy
 from skillchop.publish.imports.destination import Destination
 from skillchop.publish.imports.plan import ImportPlan
 from skillchop.publish.imports.published import CatalogSource
-from skillchop.publish.imports.sources import (
-    ElsewhereSource,
-    FolderSource,
-    GitSource,
-    ImportSource,
-)
+from skillchop.publish.imports.sources import ElsewhereSource, FolderSource, GitSource, ImportSource
 from skillchop.releases.transaction import Transaction, changing
 from skillchop.trust import rules
 
@@ -110,7 +106,7 @@ class Session:
         for source in self._opened.values():
             if isinstance(source, CatalogSource) and source.identity:
                 pins.store(source.identity, self._trust.options, self._trust.purpose)
-        self.destination.apply(plan, self._transaction)
+        write.apply(self.destination, plan, self._transaction)
         return self._transaction
 
     def _earlier_copies(

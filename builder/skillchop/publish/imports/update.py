@@ -15,9 +15,10 @@ from skillchop.model import split_name
 from skillchop.package.files import NO_FILES, PackageFiles
 from skillchop.package.kinds import kind_of
 from skillchop.publish.imports.addresses import address_of
+from skillchop.publish.imports.checks import check_aliases, check_ignored, review, steps_at_fault
 from skillchop.publish.imports.copies import UpstreamCopy, version_of
 from skillchop.publish.imports.merge import merge
-from skillchop.publish.imports.plan import ImportPlan, ImportStep, Obstacles, review, steps_at_fault
+from skillchop.publish.imports.plan import ImportPlan, ImportStep, Obstacles
 from skillchop.publish.imports.plugin_skills import with_skills_listed
 from skillchop.publish.imports.session import Session
 from skillchop.publish.imports.sources import ImportSource
@@ -98,13 +99,13 @@ def plan_update(
     findings += problems
     refused += steps_at_fault(steps, problems)
     for step in reviewed:
-        if clashes := list(destination.check_aliases(step)):
+        if clashes := list(check_aliases(destination, step)):
             findings += clashes
             refused.append(step.name)
     if errors := errors_in(findings):
         code = failures[0].code if failures else "invalid_input"
         raise Obstacles(code, "updated", refused, errors)
-    warnings = [*findings, *destination.check_ignored(reviewed)]
+    warnings = [*findings, *check_ignored(destination, reviewed)]
     passed_over = [(name, "you left it out") for name in sorted(set(skipped))]
     return ImportPlan(reviewed, warnings, passed_over, amended=amended)
 
