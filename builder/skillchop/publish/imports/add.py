@@ -13,16 +13,9 @@ from skillchop.jobs.pool import JobPool
 from skillchop.model import Kind, is_plugin, package_name, split_name
 from skillchop.package.files import NO_FILES
 from skillchop.publish.imports.addresses import address_of_plugin
-from skillchop.publish.imports.checks import (
-    check_excluded,
-    check_ignored,
-    check_new,
-    review,
-    steps_at_fault,
-)
+from skillchop.publish.imports.checks import check_excluded, check_ignored, check_new, check_steps
 from skillchop.publish.imports.destination import Destination
 from skillchop.publish.imports.plan import ImportPlan, ImportStep, LeftBehind, Obstacles
-from skillchop.publish.imports.plugin_skills import with_skills_listed
 from skillchop.publish.imports.session import Session
 from skillchop.publish.imports.sources import ImportSource
 from skillchop.publish.imports.write import declarations_after
@@ -61,22 +54,19 @@ def plan_import(
             entry = replace(copy.entry, repository=session.if_public(copy.entry.repository))
             copy = replace(copy, entry=entry)
             steps.append(ImportStep(copy, folder_of(copy.name), NO_FILES, copy.files))
-    reviewed, problems = review(steps, destination.checkout, destination.settings, pool)
-    reviewed = with_skills_listed(reviewed, destination, pool, problems)
-    findings += problems
-    refused += steps_at_fault(steps, problems)
-    for step in reviewed:
-        if clashes := list(check_new(destination, step)):
-            findings += clashes
-            refused.append(step.name)
+    checked = check_steps(destination, steps, check_new, pool)
+    findings += checked.findings
+    refused += checked.refused
     if errors_in(findings):
         obstacles = Obstacles("invalid_input", "imported", refused, findings)
         if not names:
             options = " ".join(f"--skip={shell.quote(name)}" for name in obstacles.names)
             obstacles.hint = f"to import the others, add {options}"
         raise obstacles
-    findings += (*check_ignored(destination, reviewed), *check_excluded(destination, reviewed))
-    plan = ImportPlan(reviewed, findings, passed_over, left_behind=_left_behind(source, wanted))
+    findings += check_ignored(destination, checked.steps)
+    findings += check_excluded(destination, checked.steps)
+    left_behind = _left_behind(source, wanted)
+    plan = ImportPlan(checked.steps, findings, passed_over, left_behind=left_behind)
     declarations_after(destination, plan)  # A registry that cannot grow is refused now.
     return plan
 

@@ -1,14 +1,13 @@
 """Check the steps of an import by the rules of a build, and against what the catalog holds."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 from posixpath import basename, dirname, join
 
 from msgspec import structs
 
-from skillchop.catalog.files.checkout import Checkout
 from skillchop.catalog.files.ignores import rules_in
 from skillchop.catalog.leaks.waivers import waive
 from skillchop.catalog.plugins.read import read_plugin
@@ -19,11 +18,11 @@ from skillchop.catalog.skills.skill_set import check_names
 from skillchop.diagnostics import Diagnostic, Location, error, errors_in, some_of, warning
 from skillchop.errors import Findings, InvalidSource
 from skillchop.formats.licenses import is_license_file
-from skillchop.fs.paths import inside
+from skillchop.fs.paths import inside, parents
 from skillchop.jobs.pool import JobPool
 from skillchop.model import PLUGIN_MANIFEST, Kind, id_of, package_name
 from skillchop.model.powers import Power
-from skillchop.model.sources import Package, Settings
+from skillchop.model.sources import Package
 from skillchop.package.files import PackageFiles
 from skillchop.package.kinds import kind_of
 from skillchop.policy import layers
@@ -31,44 +30,35 @@ from skillchop.policy.subjects import Subject, subject_of
 from skillchop.publish.imports.copies import on_disk
 from skillchop.publish.imports.destination import Destination
 from skillchop.publish.imports.plan import ImportStep
+from skillchop.publish.imports.plugin_skills import with_skills_listed
+
+NameCheck = Callable[[Destination, ImportStep], Iterator[Diagnostic]]
 
 
-def review(
-    steps: Sequence[ImportStep], checkout: Checkout, settings: Settings, pool: JobPool
-) -> tuple[list[ImportStep], Findings]:
-    """Read each skill as it would be in the catalog, where the catalog's waivers apply to it."""
-    languages = settings.languages
-    prefix = checkout.repository_prefix
-    jobs = [partial(_read, s.kind, s.folder, s.before, s.after, languages, prefix) for s in steps]
-    findings = Findings(finding for step in steps for finding in step.copy.findings)
-    reviewed = []
-    for step, outcome in zip(steps, pool.attempt("imports", jobs, use_cache=False), strict=True):
-        if isinstance(outcome, InvalidSource):
-            findings += outcome.diagnostics
-            continue
-        package, problems, powers_before, powers_after = outcome
-        findings += problems
-        before = step.before.with_powers(powers_before)
-        after = step.after.with_powers(powers_after)
-        reviewed.append(replace(step, before=before, after=after, package=package))
-    packages = [step.package for step in reviewed if step.package]
-    findings += check_names(packages)
-    connect(checkout, [each for each in packages if each.kind is Kind.SKILL], findings)
-    left = waive(findings, settings.waivers)
-    findings = Findings(finding for finding in left if finding.code != "allow.unused")
-    if rulebook := layers.for_imports(checkout.root):
-        for step in reviewed:
-            if refusal := rulebook.refusal_of(_subject_of(step)):
-                findings += refusal.findings(
-                    Location(join(step.folder, kind_of(step.name).entry_file))
-                )
-    return reviewed, findings
+@dataclass(frozen=True)
+class CheckedSteps:
+    """The steps whose packages could be read, with all that is wrong with any step."""
+
+    steps: list[ImportStep]
+    findings: Findings
+    refused: list[str]
+    """The name of each step that has an error."""
 
 
-def steps_at_fault(steps: Sequence[ImportStep], findings: Findings) -> list[str]:
-    """Return the name of each step that has an error in its folder."""
-    paths = [problem.at.path for problem in errors_in(findings)]
-    return [step.name for step in steps if any(inside(path, step.folder) for path in paths)]
+def check_steps(
+    destination: Destination, steps: Sequence[ImportStep], check_name: NameCheck, pool: JobPool
+) -> CheckedSteps:
+    """Read each package as it would be in the catalog, and check it by every rule."""
+    reviewed, findings = _review(destination, steps, pool)
+    findings += _check_policy(destination, reviewed)
+    reviewed = with_skills_listed(reviewed, destination, pool, findings)
+    at_fault = {folder for problem in errors_in(findings) for folder in parents(problem.at.path)}
+    refused = [step.name for step in steps if step.folder in at_fault]
+    for step in reviewed:
+        if clashes := list(check_name(destination, step)):
+            findings += clashes
+            refused.append(step.name)
+    return CheckedSteps(reviewed, findings, refused)
 
 
 def check_new(destination: Destination, step: ImportStep) -> Iterator[Diagnostic]:
@@ -123,6 +113,41 @@ def check_excluded(destination: Destination, steps: Sequence[ImportStep]) -> Ite
     for excluded, at in registry_text.exclusions(destination.text_of(path), path, list(folders)):
         message = f"this line excludes {folders[excluded]}, so it would not be published"
         yield warning("import.excluded", at=at, message=message, hint="narrow or remove it")
+
+
+def _review(
+    destination: Destination, steps: Sequence[ImportStep], pool: JobPool
+) -> tuple[list[ImportStep], Findings]:
+    """Read each skill as it would be in the catalog, where the catalog's waivers apply to it."""
+    checkout = destination.checkout
+    languages = destination.settings.languages
+    prefix = checkout.repository_prefix
+    jobs = [partial(_read, s.kind, s.folder, s.before, s.after, languages, prefix) for s in steps]
+    findings = Findings(finding for step in steps for finding in step.copy.findings)
+    reviewed = []
+    for step, outcome in zip(steps, pool.attempt("imports", jobs, use_cache=False), strict=True):
+        if isinstance(outcome, InvalidSource):
+            findings += outcome.diagnostics
+            continue
+        package, problems, powers_before, powers_after = outcome
+        findings += problems
+        before = step.before.with_powers(powers_before)
+        after = step.after.with_powers(powers_after)
+        reviewed.append(replace(step, before=before, after=after, package=package))
+    packages = [step.package for step in reviewed if step.package]
+    findings += check_names(packages)
+    connect(checkout, [each for each in packages if each.kind is Kind.SKILL], findings)
+    left = waive(findings, destination.settings.waivers)
+    return reviewed, Findings(finding for finding in left if finding.code != "allow.unused")
+
+
+def _check_policy(destination: Destination, steps: Sequence[ImportStep]) -> Iterator[Diagnostic]:
+    rulebook = layers.for_imports(destination.root)
+    if not rulebook:
+        return
+    for step in steps:
+        if refusal := rulebook.refusal_of(_subject_of(step)):
+            yield from refusal.findings(Location(join(step.folder, kind_of(step.name).entry_file)))
 
 
 def _free_name(destination: Destination, name: str) -> str:

@@ -15,11 +15,10 @@ from skillchop.model import split_name
 from skillchop.package.files import NO_FILES, PackageFiles
 from skillchop.package.kinds import kind_of
 from skillchop.publish.imports.addresses import address_of
-from skillchop.publish.imports.checks import check_aliases, check_ignored, review, steps_at_fault
+from skillchop.publish.imports.checks import check_aliases, check_ignored, check_steps
 from skillchop.publish.imports.copies import UpstreamCopy, version_of
 from skillchop.publish.imports.merge import merge
 from skillchop.publish.imports.plan import ImportPlan, ImportStep, Obstacles
-from skillchop.publish.imports.plugin_skills import with_skills_listed
 from skillchop.publish.imports.session import Session
 from skillchop.publish.imports.sources import ImportSource
 
@@ -94,20 +93,15 @@ def plan_update(
         except InvalidSource as invalid:
             findings += invalid.diagnostics
             refused.append(comparison.name)
-    reviewed, problems = review(steps, destination.checkout, destination.settings, pool)
-    reviewed = with_skills_listed(reviewed, destination, pool, problems)
-    findings += problems
-    refused += steps_at_fault(steps, problems)
-    for step in reviewed:
-        if clashes := list(check_aliases(destination, step)):
-            findings += clashes
-            refused.append(step.name)
+    checked = check_steps(destination, steps, check_aliases, pool)
+    findings += checked.findings
+    refused += checked.refused
     if errors := errors_in(findings):
         code = failures[0].code if failures else "invalid_input"
         raise Obstacles(code, "updated", refused, errors)
-    warnings = [*findings, *check_ignored(destination, reviewed)]
+    warnings = [*findings, *check_ignored(destination, checked.steps)]
     passed_over = [(name, "you left it out") for name in sorted(set(skipped))]
-    return ImportPlan(reviewed, warnings, passed_over, amended=amended)
+    return ImportPlan(checked.steps, warnings, passed_over, amended=amended)
 
 
 def hold_for_powers(plan: ImportPlan, accepted: Collection[str]) -> DecisionNeeded | None:
