@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 from skillchop.cli.command import Group, Outcome, action, decide, root_option, yes_option
-from skillchop.cli.output.publishing import next_steps
 from skillchop.cli.recovery import recovering
 from skillchop.cli.terminal import Terminal
 from skillchop.fs.environment import KEY_VARIABLE
+from skillchop.publish import rotate as rotating
 from skillchop.releases import keys
 from skillchop.trust import PublicKey
 
@@ -40,7 +40,7 @@ def create(terminal: Terminal, root: Path, reviewer: bool) -> Outcome:
         terminal.say(f"private key: {keys.reviewer_key_path()}")
         return Outcome(_key_data(public, keys.reviewer_key_path()), lines)
     public = keys.create(root)
-    return Outcome(_key_data(public), [f"signer {public.signer}", *next_steps(public)])
+    return Outcome(_key_data(public), [f"signer {public.signer}", *_next_steps(public)])
 
 
 @key.command()
@@ -76,8 +76,6 @@ def show(terminal: Terminal, root: Path, reviewer: bool) -> Outcome:
 @action("key.rotate", if_interrupted="the key was changed wholly or not at all")
 def rotate(terminal: Terminal, root: Path, lost: bool, yes: bool) -> Outcome:
     """Replace the key. Users who trust the old key then trust the new."""
-    from skillchop.publish.rotate import rotate  # It would nearly double the time of `key show`.
-
     consequence = "Clients follow, and then refuse any catalog signed with the old key."
     if lost:
         consequence = "Every user must remove the old pin and trust the new signer."
@@ -86,14 +84,25 @@ def rotate(terminal: Terminal, root: Path, lost: bool, yes: bool) -> Outcome:
         decide(terminal, yes, [f"Replace {old.signer}.", consequence])
 
     with recovering(terminal, root) as recovered:
-        rotation = rotate(root, lost=lost, approve=approve)
+        rotation = rotating.rotate(root, lost=lost, approve=approve)
     data = {
         "former_signer": rotation.old.signer,
         "handed_over": not lost,
         "written": rotation.written,
     }
-    lines = [f"signer {rotation.new.signer}", *next_steps(rotation.new, "catalog/")]
+    lines = [f"signer {rotation.new.signer}", *_next_steps(rotation.new, "catalog/")]
     return Outcome(_key_data(rotation.new) | data, lines, diagnostics=recovered)
+
+
+def _next_steps(public: PublicKey, to_commit: str = "catalog/publisher.pub") -> list[str]:
+    """Return what a publisher must do with a new key."""
+    path = keys.private_key_path(public)
+    return [
+        f"1. Back up the private key, in a password manager for example: {path}",
+        f"2. For CI, store that file's text as {KEY_VARIABLE}, for the default branch only.",
+        "   On GitHub, make it a secret of the github-pages environment, not of the repository.",
+        f"3. Commit {to_commit}, and tell your users the signer id by another route than the site.",
+    ]
 
 
 def _key_data(public: PublicKey, private: Path | None = None) -> dict[str, object]:

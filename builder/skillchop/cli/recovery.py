@@ -8,6 +8,8 @@ from skillchop.cli.command import system_error
 from skillchop.cli.terminal import Terminal
 from skillchop.diagnostics import Diagnostic
 from skillchop.errors import SkillchopError
+from skillchop.publish import version_commit
+from skillchop.releases import interrupted
 
 
 @contextmanager
@@ -15,9 +17,11 @@ def recovering(
     terminal: Terminal, root: Path, *, only_reads: bool = False
 ) -> Iterator[list[Diagnostic]]:
     """Yield the warnings that the block's result must carry. A person gets them at once."""
-    from skillchop.publish.recovery import recover  # `build` starts its workers first.
-
-    reports = [] if only_reads else recover(root)
+    reports = []
+    if not only_reads:
+        with interrupted.lock(root):
+            settled = [interrupted.settle(root), version_commit.settle(root)]
+        reports = [report for report in settled if report]
     if not terminal.machine:
         terminal.report(reports)
         reports = []

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from skillchop.cli.command import Outcome, decide
 from skillchop.cli.options.catalog import CatalogOptions
+from skillchop.cli.options.tools import DEFAULT_PYTHON
 from skillchop.cli.options.trust import TrustFlags
 from skillchop.cli.output.reproduce import export_lines, output_lines, outputs_error, repeat_lines
 from skillchop.cli.output.tools import run_outcome
@@ -56,6 +57,20 @@ def read_record(source: str) -> RecordedRun:
     if not is_stored and (source.lower().endswith(".zip") or path.is_file()):
         return read_crate(path)
     return read_stored(runs.show(source))
+
+
+def options_for(
+    record: RecordedRun,
+    run_id: str | None,
+    python: str | None,
+    allow_network: bool,
+    timeout: float | None,
+    accept_yanked: bool,
+) -> RunOptions:
+    """Return a repeat's options. Its Python and its timeout are by default those of the record."""
+    python = python or record.python or DEFAULT_PYTHON
+    timeout = timeout or record.receipt.timeout_seconds
+    return RunOptions(run_id, python, allow_network, timeout, accept_yanked)
 
 
 def repeat(

@@ -6,12 +6,7 @@ from pathlib import Path
 import click
 
 from skillchop.cli.command import Group, Outcome, UserPath, action, yanked_option, yes_option
-from skillchop.cli.options.tools import (
-    DEFAULT_PYTHON,
-    checkout_option,
-    network_option,
-    timeout_option,
-)
+from skillchop.cli.options.tools import checkout_option, network_option, timeout_option
 from skillchop.cli.output.tools import identity_lines, run_outcome
 from skillchop.cli.terminal import Terminal, table
 from skillchop.tools import runs as stored_runs
@@ -82,7 +77,7 @@ def cancel(terminal: Terminal, run_id: str) -> Outcome:
 @action("runs.export")
 def export(terminal: Terminal, run_id: str, file: Path, **flags: bool) -> Outcome:
     """Write a run as an RO-Crate, to deposit with a paper."""
-    from skillchop.cli import run_again  # Slow to import, and only two commands need it.
+    from skillchop.cli import run_again  # It would double the time of `runs show` and `runs wait`.
 
     return run_again.export(terminal, run_id, file, **flags)
 
@@ -117,10 +112,7 @@ def repeat(
     It first says which code, input or package differs. It installs and approves nothing.
     """
     from skillchop.cli import run_again  # As for `export`.
-    from skillchop.tools.plan import RunOptions
 
     record = run_again.read_record(source)
-    python = python or record.python or DEFAULT_PYTHON
-    timeout = timeout or record.receipt.timeout_seconds
-    options = RunOptions(run_id, python, allow_network, timeout, accept_yanked)
+    options = run_again.options_for(record, run_id, python, allow_network, timeout, accept_yanked)
     return run_again.repeat(terminal, record, root, options, yes=yes, dry_run=dry_run)

@@ -10,9 +10,10 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
-from importlib.util import find_spec
 from pathlib import Path
 from typing import IO
+
+import psutil
 
 from skillchop import limits
 from skillchop.tools import runs
@@ -88,9 +89,7 @@ def supervise(
     is_cancelled: Callable[[], bool],
 ) -> Ending:
     """Run `command` in `folder`, with its logs there. Return only once its whole tree is gone."""
-    psutil = find_spec("psutil")
-    assert psutil
-    psutil_folder = str(Path(str(psutil.origin)).parents[1])
+    psutil_folder = str(Path(psutil.__file__).parents[1])
     with (folder / runs.STDOUT).open("xb") as out, (folder / runs.STDERR).open("xb") as err:
         guard = subprocess.Popen(
             [sys.executable, "-I", "-S", str(_GUARD), str(scratch), psutil_folder, *command],
@@ -147,8 +146,6 @@ def _exit_code(guard: "subprocess.Popen[bytes]", scratch: Path) -> int | None:
         if guard.wait(limits.RUN_STOP_SECONDS) == 0:
             return int((scratch / "exit").read_bytes())
     if sys.platform != "win32":
-        import psutil  # Slow to import, and only a guard that failed needs it.
-
         for process in psutil.process_iter():
             with suppress(psutil.Error, OSError):
                 if os.getsid(process.pid) == guard.pid:

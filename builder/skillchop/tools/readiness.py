@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from enum import StrEnum
 from functools import cached_property
 
+from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
@@ -18,13 +19,7 @@ from skillchop.fs.environment import find_program
 from skillchop.model import JsonObject
 from skillchop.tools.approvals import root_option
 from skillchop.tools.contract import LoadedTool, entrypoint_fault
-from skillchop.tools.interpreters import (
-    Interpreter,
-    Python,
-    described_r,
-    probe_python,
-    r_libraries,
-)
+from skillchop.tools.interpreters import Interpreter, Python, described_r, probe_python, r_libraries
 from skillchop.tools.tasks.roots import Roots, variables_for
 
 _log = logging.getLogger(__name__)
@@ -209,8 +204,6 @@ def _sum_up(tool: LoadedTool, checks: list[Check]) -> tuple[ReadinessStatus, str
 
 
 def _package_state(package: str, python: Python | None) -> tuple[State, str]:
-    from packaging.requirements import Requirement  # Slow to import, and many tools need none.
-
     if not python:
         return State.NOT_CHECKED, "there is no Python to ask"
     wanted = Requirement(package)

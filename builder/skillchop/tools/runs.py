@@ -13,6 +13,8 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+import filelock
+
 from skillchop import limits
 from skillchop.errors import SkillchopError
 from skillchop.formats import json, stored
@@ -263,8 +265,6 @@ def conflict(run: Run, wanted: RunReceipt, workspace: Path) -> SkillchopError | 
 @contextmanager
 def held(name: str) -> Iterator[bool]:
     """Try to hold the lock of a run, or of an output, and yield whether that worked."""
-    import filelock  # Slow to import, and a run that has ended needs no lock.
-
     _folder(name).mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(_folder(name) / "lock")
     with suppress(filelock.Timeout):  # Long enough to outlast a process that only looks.

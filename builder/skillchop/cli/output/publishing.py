@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from skillchop.diagnostics import counted, some_of
-from skillchop.fs.environment import KEY_VARIABLE
 
 if TYPE_CHECKING:
     from skillchop.model.sources import Catalog
     from skillchop.publish.diff import Difference
-    from skillchop.trust import PublicKey
 
 
 def totals_of(catalog: "Catalog") -> dict[str, int]:
@@ -48,16 +46,3 @@ def yank_lines(difference: "Difference") -> list[str]:
         if change.remains_in:
             lines.append(f"  its change is still there, in {some_of(change.remains_in, 5)}")
     return lines
-
-
-def next_steps(public: "PublicKey", to_commit: str = "catalog/publisher.pub") -> list[str]:
-    """Return what a publisher must do with a new key."""
-    from skillchop.releases.keys import private_key_path  # `build` starts its workers first.
-
-    path = private_key_path(public)
-    return [
-        f"1. Back up the private key, in a password manager for example: {path}",
-        f"2. For CI, store that file's text as {KEY_VARIABLE}, for the default branch only.",
-        "   On GitHub, make it a secret of the github-pages environment, not of the repository.",
-        f"3. Commit {to_commit}, and tell your users the signer id by another route than the site.",
-    ]
