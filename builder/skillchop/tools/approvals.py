@@ -24,15 +24,6 @@ _LEFT_BEHIND = re.compile(r"(^|/)(__pycache__/[^/]+\.[^/]+\.pyc|\.DS_Store|Thumb
 
 
 @dataclass(frozen=True)
-class Snapshot:
-    """A tool's code at one moment."""
-
-    digests: dict[str, str]
-    has_bytecode: bool
-    """Python has cached bytecode among it. No digest covers that, so it must not be loaded."""
-
-
-@dataclass(frozen=True)
 class Approval:
     """A tool's contract and the digests of its code, as the user was shown them."""
 
@@ -69,7 +60,8 @@ class Inspection:
 
     current: Approval
     approved: Approval | None
-    code: Snapshot
+    has_bytecode: bool
+    """Python has cached bytecode among it. No digest covers that, so it must not be loaded."""
 
     @property
     def changes(self) -> list[str]:
@@ -99,10 +91,9 @@ class Inspection:
 def inspect(tool: LoadedTool) -> Inspection:
     """Hash a tool's code, and compare it and the contract with the approval."""
     code = tool.runnable_code()
-    files = snapshot(code)
-    result = Inspection(
-        Approval(tool, files.digests, runs.now()), load(code.catalog, tool.id), files
-    )
+    digests, has_bytecode = _hash_files(code)
+    current = Approval(tool, digests, runs.now())
+    result = Inspection(current, load(code.catalog, tool.id), has_bytecode)
     fault = entrypoint_fault(code, tool.entrypoint)
     if fault and not result.changes:  # A module that was removed is a change like any other.
         hint = "correct `entrypoint.module` or `entrypoint.path`, and approve the tool"
@@ -149,8 +140,11 @@ def root_option(tool: LoadedTool) -> str:
     return ""
 
 
-def snapshot(code: Code) -> Snapshot:
-    """Hash every file in the code's folders, ignored by git or not, and behind any link."""
+def _hash_files(code: Code) -> tuple[dict[str, str], bool]:
+    """Hash every file in the code's folders, ignored by git or not, and behind any link.
+
+    Return the digests, and whether there is cached bytecode.
+    """
     digests: dict[str, str] = {}
     has_bytecode = False
     for name, path in _files(code):
@@ -166,7 +160,7 @@ def snapshot(code: Code) -> Snapshot:
             hint = "move data and virtual environments out of its folder"
             raise SkillchopError("skillchop.limit_exceeded", message, hint=hint)
     _log.debug("hashed the %d files of the tool's code", len(digests))
-    return Snapshot(dict(sorted(digests.items())), has_bytecode)
+    return dict(sorted(digests.items())), has_bytecode
 
 
 def _files(code: Code) -> Iterator[tuple[str, str]]:

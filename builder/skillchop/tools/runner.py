@@ -93,7 +93,7 @@ def _start(job: Job, on_start: Callable[[Run], None]) -> Run:
     runs.save(started)
     on_start(started)
     try:
-        receipt = _execute(job, inspection.code.has_bytecode)
+        receipt = _execute(job, inspection.has_bytecode)
     except OSError as error:
         failure = Failure("skillchop.io_error", f"the run could not go on: {error.strerror}")
         receipt = replace(job.receipt, status="failed", ended_at=runs.now(), failure=failure)

@@ -176,7 +176,7 @@ def _add_code(chooser: _Chooser, record: RecordedRun) -> None:
         missing = Compared(Aspect.CODE, record.receipt.tool_id, record.identity.code.label, None)
         raise code_error(with_remedy(missing, record, ""), "is no longer as it was for the run")
     root = Path(tool.runnable_code().root)
-    for path, digest in approvals.inspect(tool).code.digests.items():
+    for path, digest in approvals.inspect(tool).current.digests.items():
         name = member_name("code", chooser.private.masked(path))
         chooser.offer_file(CrateFile(name, "code", digest), root / path)
 
