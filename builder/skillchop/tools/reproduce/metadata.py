@@ -66,6 +66,17 @@ def describe(receipt: RunReceipt, task: JsonObject, files: Sequence[CrateFile]) 
         "object": [*with_role("task", "input"), *_links(parameters)],
         "result": with_role("output"),
     }
+    parts = [each for each in entities if each["@type"] == "File"]
+    graph = [*_crate_entities(run, parts), run, tool, *of_the_tool, *parameters, *entities]
+    filled = [
+        {key: value for key, value in each.items() if value not in (None, [])} for each in graph
+    ]
+    document = json.encode({"@context": _CONTEXT, "@graph": filled}, readable=True)
+    return CrateFile.of(_FILE, "metadata", document)
+
+
+def _crate_entities(run: JsonObject, parts: Sequence[JsonObject]) -> list[JsonObject]:
+    """Return what describes the crate itself: this file, the whole, and its profile."""
     profile = {
         "@id": _PROFILE,
         "@type": "CreativeWork",
@@ -81,7 +92,7 @@ def describe(receipt: RunReceipt, task: JsonObject, files: Sequence[CrateFile]) 
         "datePublished": run["endTime"],
         "license": "This crate states no licence. Ask whoever shared it.",
         "mentions": _link(run),
-        "hasPart": _links(each for each in entities if each["@type"] == "File"),
+        "hasPart": _links(parts),
     }
     descriptor = {
         "@id": _FILE,
@@ -89,21 +100,7 @@ def describe(receipt: RunReceipt, task: JsonObject, files: Sequence[CrateFile]) 
         "conformsTo": {"@id": _RO_CRATE},
         "about": _link(root),
     }
-    graph: list[JsonObject] = [
-        descriptor,
-        root,
-        profile,
-        run,
-        tool,
-        *of_the_tool,
-        *parameters,
-        *entities,
-    ]
-    filled = [
-        {key: value for key, value in each.items() if value not in (None, [])} for each in graph
-    ]
-    document = json.encode({"@context": _CONTEXT, "@graph": filled}, readable=True)
-    return CrateFile.of(_FILE, "metadata", document)
+    return [descriptor, root, profile]
 
 
 def _file_entity(file: CrateFile) -> JsonObject:
