@@ -73,16 +73,21 @@ def settle(root: Path) -> Diagnostic | None:
 def _settle(record: CheckoutJournal) -> Diagnostic:
     repository = Repository.around(record.root.resolve())
     head = CheckedOut.of(repository)
-    made = [change for change in record.changes if record.was_made(change)]
-    waiting = [change for change in record.changes if change not in made]
-    committed = []
-    if repository and head != record.head:
-        committed = [change for change in made if _is_committed(change, repository)]
-    undoable = [change for change in made if record.can_undo(change) and change not in committed]
-    kept = [change for change in made if change not in undoable]
+    waiting, undoable, kept = [], [], []
+    is_partly_committed = False
+    for change in record.changes:
+        if not record.was_made(change):
+            waiting.append(change)
+        elif repository and head != record.head and _is_committed(change, repository):
+            is_partly_committed = True
+            kept.append(change)
+        elif record.can_undo(change):
+            undoable.append(change)
+        else:
+            kept.append(change)
 
     is_own_commit = head == record.head
-    if repository and committed and head.branch == record.head.branch:
+    if repository and is_partly_committed and head.branch == record.head.branch:
         is_own_commit = _descends_from(record.head.commit, repository)
     if kept and is_own_commit and all(map(record.can_make, waiting)):
         for change in waiting:
