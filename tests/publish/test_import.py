@@ -932,3 +932,22 @@ def test_what_an_older_program_imported_is_mended(lab, upstream, forge, serve, o
     upstream.yank("alpha@1.0.0")
     upstream.build()
     assert "It deletes files" in lab.run("import", "--check").out
+
+
+@pytest.mark.parametrize(
+    ("mode", "has_moved"), [("--check", True), ("--update", True), ("--update", False)]
+)
+def test_the_imports_of_one_repository_are_fetched_at_once(
+    lab, upstream, forge, home, mode, has_moved
+):
+    for number in range(8):
+        upstream.skill(f"more-{number}", files={"notes.md": f"Note {number}.\n"})
+    upstream.commit()
+    take(lab, f"git+{forge.url}acme/tools", "--all").ok()
+    if has_moved:
+        upstream.write("README.md", "No skill has changed.\n")
+        upstream.commit()
+    shutil.rmtree(home / "skillchop/cache")
+    forge.reset_counters()
+    take(lab, mode).ok()
+    assert forge.requests.count("fetch") <= 4

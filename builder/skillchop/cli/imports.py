@@ -29,10 +29,7 @@ from skillchop.model import counted_packages, is_package_name, split_name
 from skillchop.publish.imports import addresses
 from skillchop.publish.imports.add import plan_import
 from skillchop.publish.imports.destination import Destination
-from skillchop.publish.imports.plan import (
-    ImportPlan,
-    Obstacles,
-)
+from skillchop.publish.imports.plan import ImportPlan, Obstacles
 from skillchop.publish.imports.remove import plan_removal
 from skillchop.publish.imports.session import Session, open_session
 from skillchop.publish.imports.sources import ImportSource
@@ -100,7 +97,7 @@ def import_(
         open_session(root, trust) as session,
     ):
         if check:
-            return _checked(session.destination, list(compare(session, words)))
+            return _checked(session.destination, compare(session, words))
         if remove:
             plan = plan_removal(session.destination, words)
             outcome = _carry_out(terminal, session, plan, "removed", yes)

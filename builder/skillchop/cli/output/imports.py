@@ -11,13 +11,8 @@ from skillchop.cli.output.powers import power_changes
 from skillchop.cli.terminal import table
 from skillchop.diagnostics import counted, shorten, some_of
 from skillchop.model import Kind, counted_packages
-from skillchop.publish.imports.add import is_imported
 from skillchop.publish.imports.destination import Destination
-from skillchop.publish.imports.plan import (
-    ImportPlan,
-    ImportStep,
-    Removal,
-)
+from skillchop.publish.imports.plan import ImportPlan, ImportStep, Removal
 from skillchop.publish.imports.sources import ImportSource
 from skillchop.results import Outcome
 
@@ -29,8 +24,9 @@ def source_outcome(destination: Destination, source: ImportSource) -> Outcome:
     rows = []
     address = source.address.recorded
     data: dict[str, Any] = {"address": address, "skills": [], "plugins": []}
+    known = destination.imported_from(address)
     for found in (*source.skills(), *source.plugins()):
-        imported = not found.set_aside and is_imported(destination, source, found)
+        imported = not found.set_aside and found.name in known
         data[found.kind.plural].append(asdict(found) | {"imported": imported})
         note = _one_line(found.description)
         if found.set_aside:

@@ -14,7 +14,6 @@ from skillchop.model import Kind, is_plugin, package_name, split_name
 from skillchop.package.files import NO_FILES
 from skillchop.publish.imports.addresses import address_of_plugin
 from skillchop.publish.imports.checks import check_excluded, check_ignored, check_new, check_steps
-from skillchop.publish.imports.destination import Destination
 from skillchop.publish.imports.plan import ImportPlan, ImportStep, LeftBehind, Obstacles
 from skillchop.publish.imports.session import Session
 from skillchop.publish.imports.sources import ImportSource
@@ -40,8 +39,9 @@ def plan_import(
     findings = Findings()
     steps = []
     refused = []
+    imported = set() if names else destination.imported_from(source.address.recorded)
     for origin, found, name in origins:
-        if not names and is_imported(destination, source, found):
+        if found.name in imported:
             passed_over.append((name, "it is already imported"))
             wanted.remove(found)
             continue
@@ -69,15 +69,6 @@ def plan_import(
     plan = ImportPlan(checked.steps, findings, passed_over, left_behind=left_behind)
     declarations_after(destination, plan)  # A registry that cannot grow is refused now.
     return plan
-
-
-def is_imported(destination: Destination, source: ImportSource, skill: FoundPackage) -> bool:
-    """Return whether the catalog has this skill from this source, under any name."""
-    return any(
-        destination.folder_of(name) is not None
-        for name, entry in destination.imports.entries.items()
-        if entry.address == source.address.recorded and (entry.upstream_name or name) == skill.name
-    )
 
 
 def _is_elsewhere(source: ImportSource, name: str) -> bool:

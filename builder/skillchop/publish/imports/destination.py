@@ -60,6 +60,14 @@ class Destination:
             return dirname(self.owners[name])
         return None
 
+    def imported_from(self, address: str) -> set[str]:
+        """Return the packages that it has from one source, by the names that they have there."""
+        return {
+            entry.upstream_name or name
+            for name, entry in self.imports.entries.items()
+            if entry.address == address and self.folder_of(name) is not None
+        }
+
     def require_imported(self, names: Iterable[str], among: Collection[str]) -> None:
         """Raise if a name is not among these imports."""
         for name in sorted(set(names).difference(among)):

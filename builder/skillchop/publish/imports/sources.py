@@ -82,11 +82,11 @@ class ImportSource(ABC):
         """Return what an imported skill is now, even if it has moved within its source."""
         upstream_name = entry.upstream_name or name
         named = [found for found in self.of_kind(name) if found.name == upstream_name]
-        in_place = [found for found in self.of_kind(name) if found.path == entry.path]
-        named.sort(key=lambda found: found not in in_place)
+        named.sort(key=lambda found: found.path != entry.path)
         for found in named:
-            if found in in_place or not found.set_aside:
+            if found.path == entry.path or not found.set_aside:
                 return self.copy(found, name)
+        in_place = [found for found in self.of_kind(name) if found.path == entry.path]
         message = f"{self.address.recorded} no longer has {upstream_name}"
         hint = "correct its `address`, or pin the last commit that has it with `ref`"
         if in_place:

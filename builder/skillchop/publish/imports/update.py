@@ -1,6 +1,8 @@
 """Compare imported skills with their sources, and plan to bring them up to date."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from posixpath import join
 from typing import Literal
@@ -11,7 +13,7 @@ from skillchop.diagnostics import Diagnostic, Location, error, errors_in, some_o
 from skillchop.errors import DecisionNeeded, Findings, InvalidSource, SkillchopError
 from skillchop.fs.paths import inside
 from skillchop.jobs.pool import JobPool
-from skillchop.model import split_name
+from skillchop.model import is_plugin, split_name
 from skillchop.package.files import NO_FILES, PackageFiles
 from skillchop.package.kinds import kind_of
 from skillchop.publish.imports.addresses import address_of
@@ -46,26 +48,55 @@ class UpstreamComparison:
 
 def compare(
     session: Session, names: Sequence[str], skipped: Collection[str] = (), ref: str | None = None
-) -> Iterator[UpstreamComparison]:
+) -> list[UpstreamComparison]:
     """Compare the named skills, or with no names every import that the catalog still has."""
     destination = session.destination
     entries = destination.imports.entries
     present = [name for name in entries if destination.folder_of(name) is not None]
     destination.require_imported([*names, *skipped], present)
     signers = {entry.signer for entry in entries.values() if entry.signer}
+    opened = []
     for name in sorted(set(names or present).difference(skipped)):
         entry = entries[name]
-        yank = None
         try:
             address = address_of(entry, destination.root, ref)
             source = session.open_recorded(address, entry, signers)
-            yank = source.yank_of(name, entry)
-            is_as_it_was = not ref and source.is_still_at(entry)
-            latest = None if is_as_it_was else source.copy_for(name, entry)
+            opened.append(UpstreamComparison(name, entry, source))
         except SkillchopError as failure:
-            yield UpstreamComparison(name, entry, failure=failure, yank=yank)
-        else:
-            yield UpstreamComparison(name, entry, source, latest, yank=yank)
+            opened.append(UpstreamComparison(name, entry, failure=failure))
+    _expect(each for each in opened if _may_have_moved(each, ref))
+    return [_with_latest(each, ref) for each in opened]
+
+
+def _may_have_moved(comparison: UpstreamComparison, ref: str | None) -> bool:
+    source = comparison.source
+    return bool(source and (ref or not source.is_still_at(comparison.entry)))
+
+
+def _expect(comparisons: Iterable[UpstreamComparison]) -> None:
+    """Have each source fetch these skills at once. One that fails says so again for each skill."""
+    paths = defaultdict(set)
+    for comparison in comparisons:
+        if comparison.source and not is_plugin(comparison.name):
+            paths[comparison.source].add(comparison.entry.path)
+    for source, wanted in paths.items():
+        with suppress(SkillchopError):
+            source.expect([skill for skill in source.skills() if skill.path in wanted])
+
+
+def _with_latest(comparison: UpstreamComparison, ref: str | None) -> UpstreamComparison:
+    name = comparison.name
+    entry = comparison.entry
+    source = comparison.source
+    if not source:
+        return comparison
+    yank = None
+    try:
+        yank = source.yank_of(name, entry)
+        latest = source.copy_for(name, entry) if _may_have_moved(comparison, ref) else None
+    except SkillchopError as failure:
+        return UpstreamComparison(name, entry, failure=failure, yank=yank)
+    return UpstreamComparison(name, entry, source, latest, yank=yank)
 
 
 def plan_update(
@@ -73,13 +104,14 @@ def plan_update(
 ) -> ImportPlan:
     """Plan to update each skill that changed upstream. Raise `Obstacles` unless each can be."""
     destination = session.destination
-    comparisons = list(compare(session, names, skipped, ref))
+    comparisons = compare(session, names, skipped, ref)
     failures = [each.failure for each in comparisons if each.failure]
     for failure in failures:
         if isinstance(failure, DecisionNeeded):
             raise failure
     findings = Findings(_check_failures(session, comparisons))
     refused = [each.name for each in comparisons if each.failure]
+    _expect(each for each in comparisons if not each.latest)  # `_amended` reads those too.
     steps = []
     amended = {}
     for comparison in comparisons:
