@@ -14,6 +14,7 @@ from functools import cached_property
 from pathlib import Path
 
 import filelock
+import msgspec
 
 from skillchop import limits
 from skillchop.errors import SkillchopError
@@ -33,12 +34,28 @@ OWN_FILES = (*LOGS, TASK)
 POLL_SECONDS = 0.05
 
 
+class _Setting(msgspec.Struct):
+    name: str
+    kind: str
+
+
 @dataclass(frozen=True)
 class RunSetup:
     """What a run was started with on this machine. Unlike a receipt, it is never shared."""
 
     tool: LoadedTool
     python: str | None
+
+    def __post_init__(self) -> None:
+        """A contract is stored as plain JSON, so check what an export and a repeat read of it."""
+        match self.tool.contract:
+            case {"execution": {"enabled": enabled}, "requirements": dict(needs)} if enabled:
+                msgspec.convert(needs.get("configuration", ()), list[_Setting])
+            case _:
+                raise ValueError("its contract is not that of a tool that has run")
+        code = self.tool.code
+        if not code or any("\0" in path for path in (code.root, *code.folders)):
+            raise ValueError("it does not say where the tool's code is")
 
 
 @dataclass(frozen=True)
