@@ -444,3 +444,20 @@ def test_a_run_and_an_approval_of_0_2_0_still_work(study, old_cli, cli):
     assert study.run().ok().data["replayed"]
     assert (study.export().error, study.repeat("fig2").error) == ("missing_context",) * 2
     assert study.run(run_id="new", out=None).ok().data["identity"]["code"]["version"] == "1.0.0"
+
+
+def test_a_crate_that_names_no_code_is_refused(study, crate):
+    forge(edit=lambda receipt: receipt.update(code_digest=""))
+    shutil.rmtree(study.sources.root)
+    refused = study.repeat(crate, "--yes")
+    assert refused.error == "invalid_input"
+    assert "its code digest is not valid" in refused.json["error"]["message"]
+
+
+def test_a_run_whose_setup_is_damaged_is_not_exported(study, crate, home):
+    file = home / "skillchop/data/runs/fig2/setup.json"
+    setup = json.loads(file.read_bytes())
+    del setup["tool"]["contract"]["requirements"]
+    file.write_text(json.dumps(setup))
+    crate.unlink()
+    assert study.export().error == "skillchop.state_damaged"

@@ -25,6 +25,7 @@ TASK = "task.json"
 PRINTED = "output.json"
 """In a crate, the JSON that the tool printed."""
 _NOT_IN_A_NAME = re.compile(r'[\x00-\x1f\x7f<>:"\\|?*%]')
+_DIGEST = re.compile("sha256:[0-9a-f]{64}")
 _GET_IT_AGAIN = "use the zip just as `skillchop runs export` wrote it"
 
 
@@ -151,8 +152,8 @@ def _faults(receipt: RunReceipt, files: PackageFiles) -> Iterator[str]:
         "run id": is_id(receipt.run_id),
         "tool id": re.fullmatch(r"[a-z][a-z0-9_]{0,127}", receipt.tool_id),
         "skill's name": code.skill is None or is_skill_name(code.skill),
-        "fingerprint": not code.fingerprint
-        or re.fullmatch(r"sha256:[0-9a-f]{64}", code.fingerprint),
+        "code digest": _DIGEST.fullmatch(receipt.code_digest),
+        "fingerprint": not code.fingerprint or _DIGEST.fullmatch(code.fingerprint),
         "commit": not code.origin.commit or re.fullmatch(r"[0-9a-f]{40,64}", code.origin.commit),
         "folder": code.origin.folder in (None, ".") or not unportable(str(code.origin.folder)),
     }
