@@ -1,5 +1,6 @@
 """`skillchop review`: what it signs, where it keeps that, and what it shows first."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -163,3 +164,22 @@ def test_what_cannot_be_signed_leaves_nothing(catalog, arguments, attachment, sa
     assert says in refused.err
     assert TOKEN not in refused.err
     assert not (catalog.root / OF_CATALOG).exists()
+
+
+@pytest.mark.parametrize(
+    ("save", "line", "cause"),
+    [
+        (lambda text: text.replace('Envelope": {', 'Envelope"： {').encode(), 9, "not valid JSON"),
+        (lambda text: text.encode("utf-16"), 1, "the file is not UTF-8"),
+        (lambda text: b"", 1, "the file is empty"),
+    ],
+)
+def test_a_review_that_was_saved_badly_has_its_line_and_cause(catalog, save, line, cause):
+    catalog.review("pdf")
+    [file] = (catalog.root / OF_CATALOG).glob("pdf/*.json")
+    file.write_bytes(save(json.dumps(json.loads(file.read_bytes()), indent=2)))
+    findings = Findings()
+    assert not read_reviews(catalog.root, OF_CATALOG, findings)
+    [problem] = findings
+    assert (problem.code, problem.at.line) == ("review.invalid", line)
+    assert cause in problem.message

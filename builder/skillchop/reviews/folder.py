@@ -4,7 +4,6 @@ NAME/DIGEST.json    a review
 NAME/DIGEST.txt     an attachment of one, whatever it was called
 """
 
-import codecs
 import os
 import re
 import stat
@@ -93,8 +92,8 @@ def read_files(
 
 def parse_review(path: str, data: bytes) -> StoredReview:
     """Return the review in a file, or raise `InvalidSource`."""
+    envelope = _as_written(path, data)
     try:
-        envelope = _as_written(data)
         review = reviews.verify(envelope)
     except SignatureError as reason:
         raise _invalid(path, f"it is not a signed review: {reason}") from None
@@ -121,15 +120,16 @@ def write_review(
     return path
 
 
-def _as_written(data: bytes) -> bytes:
+def _as_written(path: str, data: bytes) -> bytes:
     """Undo what an editor or a formatter does to JSON. An envelope has no white space."""
-    data = data.removeprefix(codecs.BOM_UTF8)
-    if b" " not in data and b"\n" not in data:
-        return data
     try:
-        return json.encode(json.decode(data))
-    except ValueError as invalid:
-        raise SignatureError(f"it is not valid JSON: {invalid}") from None
+        return json.encode(json.parse_object(data, path, code="review.invalid", hint=_RESTORE))
+    except InvalidSource as invalid:
+        [problem] = invalid.diagnostics
+        message = f"it is not a signed review: {problem.message}"
+        raise InvalidSource.of(
+            "review.invalid", at=problem.at, message=message, hint=_RESTORE
+        ) from None
 
 
 def _invalid(path: str, message: str, hint: str = _RESTORE) -> InvalidSource:
