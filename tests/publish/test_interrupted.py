@@ -250,6 +250,18 @@ def test_a_result_that_is_an_error_still_says_what_was_recovered(lab):
     assert (refused.error, "is now undone" in said(refused)) == ("not_found", True)
 
 
+def test_a_folder_in_the_way_of_a_recovery_is_kept_and_named(lab):
+    kill_before_move_to(lab, UPDATE, "skills/b/z.md")
+    mine = lab.write("skills/a/gone.md/notes.txt", "Mine.\n")
+    refused = lab.run(*UPDATE, "--json")
+    assert refused.error == "skillchop.interrupted"
+    assert "move what is in the way of skills/a/gone.md" in refused.hint
+    assert mine.read_text() == "Mine.\n"
+    shutil.rmtree(mine.parent)
+    lab.run(*UPDATE).ok()
+    assert_updated(lab)
+
+
 def test_a_checkout_that_git_has_restored_is_whole_again(lab):
     old = files(lab)
     kill_before_move_to(lab, UPDATE, "skills/b/z.md")

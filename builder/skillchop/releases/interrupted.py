@@ -9,6 +9,7 @@ A command that reads calls `require_whole`, and changes nothing. One that writes
 3. Otherwise what can be undone is undone, and every other file is kept.
 """
 
+import errno
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -25,6 +26,8 @@ from skillchop.releases.files import FOLDER
 from skillchop.releases.journal import CheckedOut, CheckoutJournal, PathChange, read_journal
 from skillchop.releases.keys import PUBLISHER_KEY
 
+# A file where a folder must go, or the reverse. The journal then stays, for another try.
+_IN_THE_WAY = (errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ENOTEMPTY)
 _ACTIONS = {
     "import": "catalog.import",
     "release": "catalog.release",
@@ -65,7 +68,14 @@ def settle(root: Path) -> Diagnostic | None:
     record = read_journal(root)
     report = None
     if record and any(map(record.was_made, record.changes)):
-        report = _settle(record)
+        try:
+            report = _settle(record)
+        except OSError as fault:
+            if fault.errno not in _IN_THE_WAY:
+                raise
+            error = cut_off(_command_of(record))
+            error.hint = f"move what is in the way of {fault.filename}, and {error.hint}"
+            raise error from None
     journal.clear(root)
     return report
 
