@@ -9,6 +9,7 @@ A command that reads calls `require_whole`, and changes nothing. One that writes
 3. Otherwise what can be undone is undone, and every other file is kept.
 """
 
+import errno
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -25,6 +26,8 @@ from skillchop.releases.files import FOLDER
 from skillchop.releases.journal import CheckedOut, CheckoutJournal, PathChange, read_journal
 from skillchop.releases.keys import PUBLISHER_KEY
 
+# A file where a folder must go, or the reverse. The journal then stays, for another try.
+_IN_THE_WAY = (errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ENOTEMPTY)
 _ACTIONS = {
     "import": "catalog.import",
     "release": "catalog.release",
@@ -65,7 +68,14 @@ def settle(root: Path) -> Diagnostic | None:
     record = read_journal(root)
     report = None
     if record and any(map(record.was_made, record.changes)):
-        report = _settle(record)
+        try:
+            report = _settle(record)
+        except OSError as fault:
+            if fault.errno not in _IN_THE_WAY:
+                raise
+            error = cut_off(_command_of(record))
+            error.hint = f"move what is in the way of {fault.filename}, and {error.hint}"
+            raise error from None
     journal.clear(root)
     return report
 
@@ -73,16 +83,21 @@ def settle(root: Path) -> Diagnostic | None:
 def _settle(record: CheckoutJournal) -> Diagnostic:
     repository = Repository.around(record.root.resolve())
     head = CheckedOut.of(repository)
-    made = [change for change in record.changes if record.was_made(change)]
-    waiting = [change for change in record.changes if change not in made]
-    committed = []
-    if repository and head != record.head:
-        committed = [change for change in made if _is_committed(change, repository)]
-    undoable = [change for change in made if record.can_undo(change) and change not in committed]
-    kept = [change for change in made if change not in undoable]
+    waiting, undoable, kept = [], [], []
+    is_partly_committed = False
+    for change in record.changes:
+        if not record.was_made(change):
+            waiting.append(change)
+        elif repository and head != record.head and _is_committed(change, repository):
+            is_partly_committed = True
+            kept.append(change)
+        elif record.can_undo(change):
+            undoable.append(change)
+        else:
+            kept.append(change)
 
     is_own_commit = head == record.head
-    if repository and committed and head.branch == record.head.branch:
+    if repository and is_partly_committed and head.branch == record.head.branch:
         is_own_commit = _descends_from(record.head.commit, repository)
     if kept and is_own_commit and all(map(record.can_make, waiting)):
         for change in waiting:

@@ -16,11 +16,12 @@ from skillchop.errors import SkillchopError
 from skillchop.fs import environment
 from skillchop.fs.files import real_path
 from skillchop.tools import approvals, runs
-from skillchop.tools.code import top_of
+from skillchop.tools.contract import top_of
 from skillchop.tools.evidence import last_receipt
 from skillchop.tools.plan import Job, RunPlan, occupied
 from skillchop.tools.process import supervise
-from skillchop.tools.runs import Failure, Run
+from skillchop.tools.receipt import Failure, RunReceipt
+from skillchop.tools.runs import Run
 from skillchop.tools.tasks.paths import TaskPath, output_fault
 from skillchop.tools.tasks.roots import variables_for
 from skillchop.tools.tasks.task import PreparedTask
@@ -92,7 +93,7 @@ def _start(job: Job, on_start: Callable[[Run], None]) -> Run:
     runs.save(started)
     on_start(started)
     try:
-        receipt = _execute(job, inspection.code.has_bytecode)
+        receipt = _execute(job, inspection.has_bytecode)
     except OSError as error:
         failure = Failure("skillchop.io_error", f"the run could not go on: {error.strerror}")
         receipt = replace(job.receipt, status="failed", ended_at=runs.now(), failure=failure)
@@ -101,7 +102,7 @@ def _start(job: Job, on_start: Callable[[Run], None]) -> Run:
     return ended
 
 
-def _execute(job: Job, has_bytecode: bool) -> runs.RunReceipt:
+def _execute(job: Job, has_bytecode: bool) -> RunReceipt:
     task = job.task
     receipt = job.receipt
     task.results.mkdir(parents=True)

@@ -12,19 +12,12 @@ from skillchop.fs import shell
 from skillchop.jobs.pool import JobPool
 from skillchop.model import Kind, is_plugin, package_name, split_name
 from skillchop.package.files import NO_FILES
-from skillchop.publish.imports.destination import Destination
-from skillchop.publish.imports.elsewhere import address_of_plugin
-from skillchop.publish.imports.plan import (
-    ImportPlan,
-    ImportStep,
-    LeftBehind,
-    Obstacles,
-    review,
-    steps_at_fault,
-)
-from skillchop.publish.imports.plugin_skills import with_skills_listed
+from skillchop.publish.imports.addresses import address_of_plugin
+from skillchop.publish.imports.checks import check_excluded, check_ignored, check_new, check_steps
+from skillchop.publish.imports.plan import ImportPlan, ImportStep, LeftBehind, Obstacles
 from skillchop.publish.imports.session import Session
 from skillchop.publish.imports.sources import ImportSource
+from skillchop.publish.imports.write import declarations_after
 
 
 def plan_import(
@@ -46,8 +39,9 @@ def plan_import(
     findings = Findings()
     steps = []
     refused = []
+    imported = set() if names else destination.imported_from(source.address.recorded)
     for origin, found, name in origins:
-        if not names and is_imported(destination, source, found):
+        if found.name in imported:
             passed_over.append((name, "it is already imported"))
             wanted.remove(found)
             continue
@@ -60,33 +54,21 @@ def plan_import(
             entry = replace(copy.entry, repository=session.if_public(copy.entry.repository))
             copy = replace(copy, entry=entry)
             steps.append(ImportStep(copy, folder_of(copy.name), NO_FILES, copy.files))
-    reviewed, problems = review(steps, destination.checkout, destination.settings, pool)
-    reviewed = with_skills_listed(reviewed, destination, pool, problems)
-    findings += problems
-    refused += steps_at_fault(steps, problems)
-    for step in reviewed:
-        if clashes := list(destination.check_new(step)):
-            findings += clashes
-            refused.append(step.name)
+    checked = check_steps(destination, steps, check_new, pool)
+    findings += checked.findings
+    refused += checked.refused
     if errors_in(findings):
         obstacles = Obstacles("invalid_input", "imported", refused, findings)
         if not names:
             options = " ".join(f"--skip={shell.quote(name)}" for name in obstacles.names)
             obstacles.hint = f"to import the others, add {options}"
         raise obstacles
-    findings += (*destination.check_ignored(reviewed), *destination.check_excluded(reviewed))
-    plan = ImportPlan(reviewed, findings, passed_over, left_behind=_left_behind(source, wanted))
-    destination.declarations_after(plan)  # A registry that cannot grow is refused now.
+    findings += check_ignored(destination, checked.steps)
+    findings += check_excluded(destination, checked.steps)
+    left_behind = _left_behind(source, wanted)
+    plan = ImportPlan(checked.steps, findings, passed_over, left_behind=left_behind)
+    declarations_after(destination, plan)  # A registry that cannot grow is refused now.
     return plan
-
-
-def is_imported(destination: Destination, source: ImportSource, skill: FoundPackage) -> bool:
-    """Return whether the catalog has this skill from this source, under any name."""
-    return any(
-        destination.folder_of(name) is not None
-        for name, entry in destination.imports.entries.items()
-        if entry.address == source.address.recorded and (entry.upstream_name or name) == skill.name
-    )
 
 
 def _is_elsewhere(source: ImportSource, name: str) -> bool:
