@@ -137,7 +137,7 @@ PROBE_SECONDS = 20
 
 # An approval hashes every file of a skill on each run. This leaves room for a virtual environment.
 TOOL_FILES = 100_000
-# A task's settings, not its data.
+# A task's settings, not its data; and a plugin's manifest, hooks, servers or settings.
 CONFIGURATION_BYTES = 1 * MIB
 # Enough for an analysis step. What takes more than an hour belongs in a job scheduler.
 RUN_SECONDS = 300

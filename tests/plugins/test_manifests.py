@@ -28,7 +28,8 @@ def test_the_size_of_a_manifest_or_of_settings(sources, name):
 def test_a_marketplace_with_too_many_values(sources):
     sources.plugin("tides")
     sources.write(MARKETPLACE, json.dumps({"plugins": [], "x": [0] * (limits.DATA_VALUES + 1)}))
-    assert sources.run("validate", "--json").found == [("limit.manifest-size", MARKETPLACE, 1)]
+    assert f"{MARKETPLACE}:1" in (printed := sources.run("validate").err)
+    assert "more than 1,000,000 values" in printed
 
 
 def test_an_entry_without_a_name(sources):

@@ -79,6 +79,13 @@ def decode(data: bytes) -> Any:
     raise _too_deep()
 
 
+def decode_source(data: bytes) -> Any:
+    """Like `decode`, for a file that a person wrote. So many values would only fill the memory."""
+    if data.count(b",") > limits.DATA_VALUES:
+        raise ValueError(f"it has more than {limits.DATA_VALUES:,} values")
+    return decode(data)
+
+
 def parse_object(data: bytes, path: str, *, code: str, hint: str) -> dict[str, Any]:
     """Return the object in a file that a person wrote, or raise `InvalidSource` with `code`.
 
@@ -86,7 +93,7 @@ def parse_object(data: bytes, path: str, *, code: str, hint: str) -> dict[str, A
     """
     line = 1
     try:
-        value = decode(formats.decode(data, path).encode())
+        value = decode_source(formats.decode(data, path).encode())
         if isinstance(value, dict):
             return value
         message = "it is not a JSON object"

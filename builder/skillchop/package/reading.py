@@ -22,7 +22,7 @@ def json_of(name: str, files: PackageFiles) -> Any:
     data = files.read(name)
     if data is None:
         return {}
-    return json.decode(data)
+    return json.decode_source(data)
 
 
 @lru_cache(maxsize=8)  # A skill's releases are read in a row, and mostly share their header.

@@ -74,9 +74,6 @@ def read_manifest(checkout: Checkout, path: str, limit: int = limits.DATA_BYTES)
         return {}
     data = checkout.read(path)
     refuse_large_manifest(path, len(data), limit)
-    if data.count(b",") > limits.DATA_VALUES:
-        message = f"the file has more than {limits.DATA_VALUES:,} values"
-        raise InvalidSource.of(_TOO_LARGE, at=Location(path), message=message, hint="shorten it")
     return parse_manifest_file(data, path)
 
 
