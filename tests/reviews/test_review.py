@@ -166,6 +166,15 @@ def test_what_cannot_be_signed_leaves_nothing(catalog, arguments, attachment, sa
     assert not (catalog.root / OF_CATALOG).exists()
 
 
+def test_a_review_still_holds_after_a_formatter_has_sorted_its_keys(catalog):
+    catalog.review("pdf")
+    [file] = (catalog.root / OF_CATALOG).glob("pdf/*.json")
+    signed = file.read_bytes()
+    file.write_text(json.dumps(json.loads(signed), indent=2, sort_keys=True))
+    [stored] = read_reviews(catalog.root, OF_CATALOG, Findings())
+    assert stored.envelope == signed
+
+
 @pytest.mark.parametrize(
     ("save", "line", "cause"),
     [

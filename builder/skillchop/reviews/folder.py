@@ -23,6 +23,7 @@ from skillchop.fs.paths import parents
 from skillchop.model import layout
 from skillchop.model.reviews import Review
 from skillchop.trust import SignatureError, reviews
+from skillchop.trust.envelope import as_signed
 
 OF_CATALOG = "catalog/reviews"
 OF_PROJECT = "skillchop.reviews"
@@ -121,9 +122,9 @@ def write_review(
 
 
 def _as_written(path: str, data: bytes) -> bytes:
-    """Undo what an editor or a formatter does to JSON. An envelope has no white space."""
+    """Undo what an editor or a formatter does to JSON."""
     try:
-        return json.encode(json.parse_object(data, path, code="review.invalid", hint=_RESTORE))
+        return as_signed(json.parse_object(data, path, code="review.invalid", hint=_RESTORE))
     except InvalidSource as invalid:
         [problem] = invalid.diagnostics
         message = f"it is not a signed review: {problem.message}"

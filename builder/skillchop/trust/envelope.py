@@ -16,6 +16,8 @@ from skillchop.trust.keys import PublicKey, SignatureError, SigningKey
 _MEDIA_TYPE = "application/vnd.dev.sigstore.bundle.v0.3+json"
 _PAYLOAD_TYPE = "application/vnd.in-toto+json"
 _STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
+# The keys that `_wrap` does not write in alphabetical order.
+_KEY_ORDER = ("mediaType", "verificationMaterial", "sig")
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,18 @@ def verify_by_own_key(
 def parse_unverified(envelope: bytes) -> Statement:
     """Return the statement unverified, to learn which key it claims."""
     return _statement_in(_unwrap(envelope)[0])
+
+
+def as_signed(document: JsonObject) -> bytes:
+    """Return a parsed envelope in its one spelling, even if a formatter has sorted its keys."""
+
+    def ordered(value: Any) -> Any:
+        if isinstance(value, dict):
+            keys = [*(key for key in _KEY_ORDER if key in value), *value]
+            return {key: ordered(value[key]) for key in dict.fromkeys(keys)}
+        return list(map(ordered, value)) if isinstance(value, list) else value
+
+    return json.encode(ordered(document))
 
 
 def signed_bytes(payload_type: str, payload: bytes) -> bytes:
