@@ -64,7 +64,8 @@ def test_a_fetched_commit_gives_a_skills_files_and_the_licence_above_it(sources)
     sources.write("skills/a/run.sh", "not committed")
 
     remotes = Remotes()
-    tree = PackageTree.of_commit(remotes.at(sources.root.as_uri()).files_at(None))
+    repository = remotes.at(sources.root.as_uri())
+    tree = PackageTree.of_commit(repository.files_of(repository.commit_of(None)))
     [found] = tree.skills
     files = tree.files_of(found, ["en"], Findings())
 

@@ -1,8 +1,8 @@
 """Fetch from other people's repositories with the user's own git, and only what is needed.
 
 repository = Remotes().at("https://github.com/acme/tools")
-repository.commit_of("v2")       # one question, and no fetch
-files = repository.files_at("v2")  # one commit; its blobs come when they are asked for
+commit = repository.commit_of("v2")  # one question, and no fetch
+files = repository.files_of(commit)  # one commit; its blobs come when they are asked for
 """
 
 import logging
@@ -121,7 +121,7 @@ class RemoteRepository:
             self._stack.callback(self._question.end)
 
     def start_fetching(self, ref: str | None, *, whole: bool) -> None:
-        """Start what `files_at` waits for first. With nothing cached, a question saves nothing."""
+        """Start what `commit_of` waits for first. With nothing cached, a question saves nothing."""
         is_under_way = self._first_fetch or self._head or self._question or self._refs is not None
         if ref or self._files.folder.exists():
             self.start_asking()
@@ -188,13 +188,11 @@ class RemoteRepository:
             return True  # The history of a commit never changes, so an earlier fetch can tell.
         return commit in self._in_history(*question, stdin=revisions).split()
 
-    def files_at(self, ref: str | None, *, whole: bool = False) -> CommitFiles:
-        """Return the files of a ref. If they are wanted `whole`, the blobs come with the commit."""
-        self.start_fetching(ref, whole=whole)
-        return self.files_of(self.commit_of(ref), whole=whole)
-
     def files_of(self, commit: str, *, whole: bool = False) -> CommitFiles:
-        """Return the files of a commit that `commit_of` or `leads_to` has vouched for."""
+        """Return the files of a commit that `commit_of` or `leads_to` has vouched for.
+
+        If they are wanted `whole`, the blobs come with the commit.
+        """
         if commit not in self._commits:
             try:
                 self._commits[commit] = self._open(commit, whole=whole)

@@ -1,6 +1,6 @@
 """Make a skill and its tools of a frozen bundle. No rule for sources is applied to them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from posixpath import join
 
@@ -9,6 +9,7 @@ from msgspec import structs
 from skillchop.bundle.check import Bundle
 from skillchop.catalog.declarations import text_of
 from skillchop.catalog.load import Sources
+from skillchop.catalog.plugins.read import read_released_plugin
 from skillchop.catalog.skills.read import read_released_skill
 from skillchop.catalog.tools.files import TOOLS_FOLDER
 from skillchop.catalog.tools.read import holds
@@ -40,7 +41,7 @@ def read_released(
                 (releases.shown, releases.shown_bundle, releases.folder_of(releases.shown))
             )
             files = _own_files(releases.shown_bundle)
-            read = _reader_of(releases.shown.name)
+            read = read_released_plugin if is_plugin(releases.shown.name) else read_released_skill
             jobs.append(partial(read, files, settings.languages, settings.repository_prefix))
     states = {}
     for (release, bundle, folder), skill in zip(opened, pool.attempt(stage, jobs), strict=True):
@@ -50,14 +51,6 @@ def read_released(
             skill = _with_entry(skill, release, sources)
         states[release.name] = PackageState(as_released(skill, bundle), (), bundle.files)
     return states
-
-
-def _reader_of(name: str) -> Callable[..., Package]:
-    if not is_plugin(name):
-        return read_released_skill
-    from skillchop.catalog.plugins.read import read_released_plugin  # As in `catalog.load`.
-
-    return read_released_plugin
 
 
 def as_released(skill: Package, bundle: Bundle) -> Package:
