@@ -202,5 +202,5 @@ def test_a_browser_draws_figures_runs_none_and_reads_the_plain_text(sources, vis
     for link, text in (("Plain text", "面积"), ("法文", "乙方")):
         page.goto(address)
         page.get_by_role("link", name=link).click()
-        expect(page.locator("pre")).to_contain_text(text)
+        expect(page.locator("body > pre")).to_contain_text(text)  # It is shown once it is fetched.
         assert page.evaluate("document.characterSet") == "UTF-8"
