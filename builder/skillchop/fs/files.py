@@ -4,6 +4,7 @@ import errno
 import hashlib
 import logging
 import os
+import re
 import stat
 import time
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from skillchop import limits
 from skillchop.errors import SkillchopError
 
 _log = logging.getLogger(__name__)
+_DIGEST = re.compile("sha256:[0-9a-f]{64}")
 _JUNCTION = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT, which `stat` defines only on Windows
 Stamp = tuple[int, int, int, int]
 """A file's size, inode, time of modification and time of change. No program can set the last."""
@@ -31,6 +33,11 @@ def digest_of_file(path: str | Path) -> str:
         while piece := stream.read(2**16):
             digest.update(piece)
     return f"sha256:{digest.hexdigest()}"
+
+
+def is_digest(text: str) -> bool:
+    """Return whether a text has the form that `digest_of` gives."""
+    return bool(_DIGEST.fullmatch(text))
 
 
 def hex_of(digest: str) -> str:

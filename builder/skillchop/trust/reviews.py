@@ -1,12 +1,12 @@
 """Sign a review, and check one. Whether its reviewer counts is for a policy or a reader to say."""
 
-import re
 from datetime import datetime
 from typing import Annotated
 
 import msgspec
 
 from skillchop import limits
+from skillchop.fs.files import is_digest
 from skillchop.model import Kind
 from skillchop.model.reviews import Attachment, Content, Review, ReviewVerdict
 from skillchop.trust import envelope
@@ -15,7 +15,6 @@ from skillchop.trust.keys import PublicKey, SignatureError, SigningKey
 
 PREDICATE_TYPE = "urn:skillchop:review:v1"
 DATE_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
-_DIGEST = re.compile("sha256:[0-9a-f]{64}")
 _DATE = r"\A[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}Z\Z"
 
 
@@ -59,7 +58,7 @@ def verify(signed: bytes) -> Review:
     except ValueError as invalid:
         raise SignatureError(f"it is not a review: {invalid}") from None
     digests = [statement.digest] + [attachment.digest for attachment in predicate.attachments]
-    if not all(map(_DIGEST.fullmatch, digests)):
+    if not all(map(is_digest, digests)):
         raise SignatureError("it is not a review: one of its digests is no SHA-256")
     if not _is_within_limits(predicate):
         raise SignatureError("its note, criteria or attachments are past their limits")

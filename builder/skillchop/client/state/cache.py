@@ -2,16 +2,14 @@
 
 import logging
 import os
-import re
 from contextlib import suppress
 
 from skillchop import limits
 from skillchop.errors import SkillchopError
 from skillchop.fs import environment
-from skillchop.fs.files import digest_of, hex_of, read_bounded
+from skillchop.fs.files import digest_of, hex_of, is_digest, read_bounded
 
 _log = logging.getLogger(__name__)
-_DIGEST = re.compile("sha256:[0-9a-f]{64}")
 
 
 class FileCache:
@@ -27,7 +25,7 @@ class FileCache:
 
     def has(self, digest: str) -> bool:
         """Return whether there is an entry for a digest, which may yet prove damaged."""
-        return bool(_DIGEST.fullmatch(digest)) and os.path.exists(self._folder / hex_of(digest))
+        return is_digest(digest) and os.path.exists(self._folder / hex_of(digest))
 
     def get(self, digest: str, limit: int) -> bytes | None:
         """Return the file with this digest, or None."""

@@ -11,7 +11,7 @@ from skillchop import limits
 from skillchop.bundle import archive
 from skillchop.errors import NotVerified, SkillchopError
 from skillchop.formats import json, stored
-from skillchop.fs.files import digest_of, read_bounded
+from skillchop.fs.files import digest_of, is_digest, read_bounded
 from skillchop.fs.paths import inside, is_id, is_skill_name, unportable
 from skillchop.model import JsonObject
 from skillchop.package.files import PackageFiles
@@ -25,7 +25,6 @@ TASK = "task.json"
 PRINTED = "output.json"
 """In a crate, the JSON that the tool printed."""
 _NOT_IN_A_NAME = re.compile(r'[\x00-\x1f\x7f<>:"\\|?*%]')
-_DIGEST = re.compile("sha256:[0-9a-f]{64}")
 _GET_IT_AGAIN = "use the zip just as `skillchop runs export` wrote it"
 
 
@@ -152,8 +151,8 @@ def _faults(receipt: RunReceipt, files: PackageFiles) -> Iterator[str]:
         "run id": is_id(receipt.run_id),
         "tool id": re.fullmatch(r"[a-z][a-z0-9_]{0,127}", receipt.tool_id),
         "skill's name": code.skill is None or is_skill_name(code.skill),
-        "code digest": _DIGEST.fullmatch(receipt.code_digest),
-        "fingerprint": not code.fingerprint or _DIGEST.fullmatch(code.fingerprint),
+        "code digest": is_digest(receipt.code_digest),
+        "fingerprint": not code.fingerprint or is_digest(code.fingerprint),
         "commit": not code.origin.commit or re.fullmatch(r"[0-9a-f]{40,64}", code.origin.commit),
         "folder": code.origin.folder in (None, ".") or not unportable(str(code.origin.folder)),
     }
