@@ -17,7 +17,7 @@ from skillchop.catalog.plugins.find import PluginFinder
 from skillchop.catalog.plugins.listed import listed_plugins
 from skillchop.catalog.plugins.manifest import PluginSource
 from skillchop.catalog.registry import text as registry_text
-from skillchop.catalog.registry.read import REGISTRY, Registry, read_registry, skill_file_in
+from skillchop.catalog.registry.read import REGISTRY, Registry, registry_of, skill_file_in
 from skillchop.catalog.research import methods
 from skillchop.catalog.settings import read_settings
 from skillchop.catalog.skills.files import files_of
@@ -198,9 +198,7 @@ class Destination:
     @cached_property
     def _registry(self) -> Registry:
         """A line that matches nothing is left to `validate`: it may wait for this import."""
-        if not self.registry_path:
-            return Registry()
-        return read_registry(self.checkout, self.registry_path, Findings())
+        return registry_of(self.checkout, Findings())
 
     @cached_property
     def owners(self) -> dict[str, str]:
