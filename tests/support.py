@@ -16,20 +16,28 @@ from skillchop.formats import schemas
 
 REPOSITORY = Path(__file__).parent.parent
 FUZZ_ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "400"))
-CORPUS = os.environ.get("CORPUS") and os.path.abspath(os.environ["CORPUS"])
+# Absolute, because tests change the working folder, and on Windows the drive with it.
+_CORPUS = os.environ.get("CORPUS") and os.path.abspath(os.environ["CORPUS"])
+
+
+def real_repository(name):
+    """The copy of a public repository in the folder `CORPUS`. Without one, the test is skipped."""
+    if not _CORPUS:
+        pytest.skip("CORPUS names no folder of real repositories")
+    return Path(_CORPUS, name)
 
 
 @cache
 def _axi_validator():
     """AXI's own schema, which lies among the real repositories."""
-    schema = json.loads(Path(CORPUS, "axi/axi.schema.json").read_bytes())
+    schema = json.loads((real_repository("axi") / "axi.schema.json").read_bytes())
     return jsonschema_rs.validator_for(schema)
 
 
 def assert_valid_axi(document):
     """Check a result, page, catalog or action against our schema and, with CORPUS, AXI's."""
     assert schemas.first_violation(document["kind"], document) is None, document
-    if CORPUS:
+    if _CORPUS:
         _axi_validator().validate(document)
 
 

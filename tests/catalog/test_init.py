@@ -1,15 +1,10 @@
 """`init` makes any real repository buildable, and can be run again."""
 
 import json
-import os
-from pathlib import Path
 
 import pytest
 
-from support import Sources, tree
-
-# Copies of yctrrr/airmosaic-ai, github/awesome-copilot and laolaoshiren/claude-code-skills-zh.
-CORPUS = os.environ.get("CORPUS")
+from support import Sources, real_repository, tree
 
 REGISTRY = "catalog/skills.yaml"
 
@@ -92,9 +87,7 @@ def test_init_puts_chinese_first_for_chinese_skills(sources):
 )
 @pytest.mark.long
 def test_a_real_repository_is_published_unedited(sources, name, skills, collections):
-    if not CORPUS:
-        pytest.skip("CORPUS names no folder of real repositories")
-    for path, data in tree(Path(CORPUS, name)).items():
+    for path, data in tree(real_repository(name)).items():
         sources.write(path, data)
     sources.run("init").ok()
     assert sources.run("build", "--json").ok().data["totals"]["skills"] == skills

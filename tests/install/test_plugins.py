@@ -3,7 +3,6 @@
 import json
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 from prompt_toolkit.application import create_app_session
@@ -12,7 +11,7 @@ from prompt_toolkit.input import create_pipe_input
 from git_server import commit, git
 from skillchop.cli.terminal import Terminal
 from skillchop.package.layout import is_content
-from support import CORPUS, only_release, tree
+from support import only_release, real_repository, tree
 
 PLUGIN = "plugin:tides"
 MANIFEST = ".claude-plugin/plugin.json"
@@ -511,9 +510,7 @@ def test_a_plugin_is_linked_only_with_a_manifest_of_its_own(crew, cli, home):
 @pytest.mark.parametrize("is_signed", [True, False])
 @pytest.mark.parametrize("name", ["plugins-work", "plugins-agents", "marketplace"])
 def test_every_real_plugin_is_installed_whole(sources, cli, home, name, is_signed):
-    if not CORPUS:
-        pytest.skip("CORPUS names no folder of real repositories")
-    root = shutil.copytree(Path(CORPUS, name), sources.root, dirs_exist_ok=True)
+    root = shutil.copytree(real_repository(name), sources.root, dirs_exist_ok=True)
     sources.commit()
     entries = json.loads((root / ".claude-plugin/marketplace.json").read_text())["plugins"]
     local = [entry for entry in entries if isinstance(entry["source"], str)]

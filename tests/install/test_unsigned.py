@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from git_server import git
-from support import CORPUS, tree
+from support import real_repository, tree
 
 HOST = ("--host", "claude-code")
 PROJECT = ("--scope", "project")
@@ -578,10 +578,8 @@ def test_status_shows_how_old_a_sites_state_is(lab):
 def test_a_real_repository_installs_and_a_teammate_gets_the_same_bytes(
     new_repo, run, project, teammate, name
 ):
-    if not CORPUS:
-        pytest.skip("CORPUS names no folder of real repositories")
     repo = new_repo(name)
-    shutil.copytree(Path(CORPUS, name), repo.root, dirs_exist_ok=True)
+    shutil.copytree(real_repository(name), repo.root, dirs_exist_ok=True)
     repo.push()
     assert "installed" in outcomes(repo.install("--all", *PROJECT).ok()).values()
     for file in repo.root.rglob("SKILL.md"):

@@ -1,9 +1,7 @@
 """`init` lists a repository's plugins, and each ships whole, or says what is wrong and where."""
 
 import json
-import os
 import zipfile
-from pathlib import Path
 
 import pytest
 
@@ -12,9 +10,8 @@ from skillchop.cli.terminal import Terminal
 from skillchop.errors import Findings
 from skillchop.formats.json import line_of
 from skillchop.package.layout import is_content
-from support import only_release, tree
+from support import only_release, real_repository, tree
 
-CORPUS = os.environ.get("CORPUS")
 REGISTRY = "catalog/skills.yaml"
 MANIFEST = ".claude-plugin/plugin.json"
 MARKETPLACE = ".claude-plugin/marketplace.json"
@@ -76,9 +73,7 @@ TWO_STARTS = {
 )
 @pytest.mark.long
 def test_a_real_repository_publishes_every_plugin_whole(sources, name, plugins):
-    if not CORPUS:
-        pytest.skip("CORPUS names no folder of real repositories")
-    write(sources, tree(Path(CORPUS, name)))
+    write(sources, tree(real_repository(name)))
     assert len(init(sources)["plugins"]["added"]) == plugins
     sources.publish()
     entries = json.loads((sources.root / MARKETPLACE).read_bytes())["plugins"]

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from skillchop import limits
-from support import REPOSITORY, assert_valid_axi, tree
+from support import REPOSITORY, assert_valid_axi, real_repository, tree
 
 WRITES = {"bindings": {"out": "positional:0"}, "roles": {"out": "output_file"}}
 WAITS = "while not os.path.exists('../../go'): time.sleep(0.02)\nprint('{}')"
@@ -371,13 +371,12 @@ def test_a_killed_runner_leaves_unknown_and_is_never_started_again(lab, cli, vic
     assert len(lab.pids) == 1
 
 
-@pytest.mark.skipif("CORPUS" not in os.environ, reason="CORPUS is not set")
 def test_airmosaic_has_true_statuses_and_arguments(cli, monkeypatch):
-    root = ("--root", Path(os.environ["CORPUS"], "airmosaic-registry"), "--json")
+    root = ("--root", real_repository("airmosaic-registry"), "--json")
     statuses = [row["status"] for row in cli("check", *root).ok().data["tools"]]
     assert (len(statuses), statuses.count("disabled")) == (22, 12)
     monkeypatch.setenv("AIRMOSAIC_ASSETS_DIR", os.getcwd())
     Path("task.json").write_text('{"output_dir": "${AIRMOSAIC_ASSETS_DIR}/results/a"}')
     result = cli("run", "gcam_inspect_output_structure", "--task", "task.json", "--dry-run", *root)
-    expected = [f"--output-dir={os.getcwd()}/results/a", "--max-memory=1g"]
+    expected = [f"--output-dir={Path.cwd() / 'results/a'}", "--max-memory=1g"]
     assert result.data["task"]["arguments"] == expected

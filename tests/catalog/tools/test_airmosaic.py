@@ -1,19 +1,11 @@
-import os
-from pathlib import Path
-
 import pytest
 
-from support import tree
-
-# It holds `airmosaic-registry`: the tools, methods and skills of yctrrr/airmosaic-ai.
-CORPUS = os.environ.get("CORPUS")
+from support import real_repository, tree
 
 
 @pytest.fixture
 def registry(sources):
-    if not CORPUS:
-        pytest.skip("CORPUS names no folder of real repositories")
-    for path, data in tree(Path(CORPUS, "airmosaic-registry")).items():
+    for path, data in tree(real_repository("airmosaic-registry")).items():
         sources.write(path, data)
     return sources
 
