@@ -24,6 +24,12 @@ BUMP = "release", "a", "b", "--bump", "patch", "--yes"
 STAGED = re.compile(r"\.pending/[1-9]|\.tmp$")
 
 
+@pytest.fixture(autouse=True)
+def _own_temporary_folder(tmp_path_factory, monkeypatch):
+    """A killed command cannot delete its temporary files."""
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path_factory.mktemp("temporary")))
+
+
 def kill():
     os._exit(KILLED)
 
