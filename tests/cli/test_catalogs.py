@@ -394,7 +394,7 @@ def test_the_chooser_and_the_plan_share_one_question_about_trust(cli, lab, home,
     cli("trust", "remove", lab.signer).ok()
     monkeypatch.setattr(Terminal, "interactive", True)
     monkeypatch.setattr(Terminal, "confirm", lambda _, question: not questions.append(question))
-    monkeypatch.setattr("skillchop.cli.browse.choose_skills", lambda terminal, search: ["a"])
+    monkeypatch.setattr("skillchop.cli.skills.browse.choose_skills", lambda terminal, search: ["a"])
     cli("install", "--from", lab.site, "--host", "claude-code", "--yes").ok()
     assert questions == ["Trust this signer from now on?"]
     assert lab.signer in cli("trust", "list").out

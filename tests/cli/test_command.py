@@ -194,7 +194,8 @@ def test_a_terminal_sees_progress_and_may_decline(sources):
 
 COLOR = re.compile(r"\x1b\[(?:\d+;)*(?:[34][0-8]|9[0-7]|10[0-7])(?:;\d+)*m")
 CHOOSE_A_HOST = """
-from skillchop.cli import chooser, terminal
+from skillchop.cli import terminal
+from skillchop.cli.skills import chooser
 chooser.choose_hosts(terminal.Terminal(machine=False), ["codex"], [])
 """
 

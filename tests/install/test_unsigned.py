@@ -109,7 +109,9 @@ def test_all_leaves_out_and_names_what_no_host_would_load(repo):
 
 def test_a_person_chooses_among_several(repo, cli, answers, monkeypatch, skills):
     repo.push("b")
-    monkeypatch.setattr("skillchop.cli.chooser._ask", lambda *_, choices, **__: [choices[1].value])
+    monkeypatch.setattr(
+        "skillchop.cli.skills.chooser._ask", lambda *_, choices, **__: [choices[1].value]
+    )
     cli("install", repo.url, *HOST, "--yes").ok()
     assert [path.name for path in skills.iterdir()] == ["b"]
 

@@ -105,7 +105,7 @@ def test_an_edit_while_the_question_is_open_is_noticed(lab, monkeypatch):
     lab.install("a").ok()
     lab.publish(version="1.1.0")
     notes = lab.skills / "a/notes.md"
-    monkeypatch.setattr("skillchop.cli.plan.decide", lambda *plan: notes.write_text("mine"))
+    monkeypatch.setattr("skillchop.cli.skills.plan.decide", lambda *plan: notes.write_text("mine"))
     assert lab.run("update").error == "revision_conflict"
     assert notes.read_text() == "mine"
 

@@ -544,7 +544,9 @@ def test_an_edit_made_while_the_plan_is_shown_is_kept(lab, upstream, monkeypatch
     take(lab, "acme/tools", "beta").ok()
     upstream.skill("beta", "Newer.\n")
     upstream.commit()
-    monkeypatch.setattr("skillchop.cli.imports.decide", lambda *_: lab.skill("beta", "Mine.\n"))
+    monkeypatch.setattr(
+        "skillchop.cli.publish.imports.decide", lambda *_: lab.skill("beta", "Mine.\n")
+    )
     assert take(lab, "--update", "--json").found == [("file.changed", "skills/beta/SKILL.md", 1)]
     assert "Mine." in (lab.root / "skills/beta/SKILL.md").read_text()
 
@@ -829,7 +831,9 @@ def test_remove_loses_no_edit_that_is_not_committed(lab, upstream, name, is_stag
 
 def test_an_edit_made_while_a_removal_is_shown_is_kept(lab, upstream, monkeypatch):
     take(lab, "acme/tools", "beta").ok()
-    monkeypatch.setattr("skillchop.cli.imports.decide", lambda *_: lab.skill("beta", "Mine.\n"))
+    monkeypatch.setattr(
+        "skillchop.cli.publish.imports.decide", lambda *_: lab.skill("beta", "Mine.\n")
+    )
     assert take(lab, "--remove", "beta", "--json").found == [("file.changed", "skills/beta", 1)]
     assert "Mine." in (lab.root / "skills/beta/SKILL.md").read_text()
 

@@ -310,7 +310,9 @@ def test_half_an_import_that_was_committed_is_finished(lab):
 
 def test_a_change_of_branch_during_the_question_stops_the_import(lab, monkeypatch):
     before = everything(lab)
-    monkeypatch.setattr("skillchop.cli.imports.decide", lambda *_: lab.git("switch", "-c", "other"))
+    monkeypatch.setattr(
+        "skillchop.cli.publish.imports.decide", lambda *_: lab.git("switch", "-c", "other")
+    )
     assert lab.run(*UPDATE, "--json").error == "revision_conflict"
     assert everything(lab) == before
 
@@ -449,7 +451,7 @@ def test_an_edit_during_the_question_stops_the_bump(edited, monkeypatch):
     def edit(*_):
         append(edited, "skills/b/SKILL.md")
 
-    monkeypatch.setattr("skillchop.cli.release.decide", edit)
+    monkeypatch.setattr("skillchop.cli.publish.release.decide", edit)
     assert edited.run(*BUMP, "--json").found == [("file.changed", "skills/b/SKILL.md", 1)]
     assert edited.git("diff", "--numstat") == "1\t0\tskills/b/SKILL.md\n"
 

@@ -1,8 +1,9 @@
 """The command line: each command parses its arguments, calls the library and prints.
 
-Start with `command.py`. A new command is listed in `_SECTIONS`. Shared options are in `options/`,
-and longer reports are worded in `output/`. Only the module of the command that runs is imported,
-so it imports what it needs at its top. Commands that need different libraries have a module each.
+Start with `command.py`. Each section of the help has a folder, and `_SECTIONS` lists its commands.
+Shared options are in `options/`, and longer reports are worded in `output/`. Only the module of the
+command that runs is imported, so it imports what it needs at its top. Commands that need different
+libraries have a module each.
 """
 
 import atexit
@@ -24,44 +25,44 @@ from skillchop.fs.startup import prepare_streams, restart_in_utf8_mode, spare_ad
 # of the command's docstring, which the help could only read by importing it; a test compares them.
 _SECTIONS = {
     "Publish a catalog": {
-        "new.new": "Start a skill, and list it if there is a catalog.",
-        "init.init": "List this repository's skills and plugins in catalog/.",
-        "validate.validate": "Report every problem in the sources.",
-        "build.build": "Make the signed site: pages, JSON index and bundles.",
-        "verify.verify": "Check a site, its URL, a bundle or an installed skill or plugin.",
-        "serve.serve": "Preview the site on this machine, rebuilding it as you edit.",
-        "imports.import_": "Copy skills and plugins from a repository, a folder or a catalog.",
-        "key.key": "Create, show or replace a publisher's or a reviewer's key.",
-        "review.review": "Sign that you have checked exactly this content.",
-        "release.release": "Release the changed skills and plugins, or only those named.",
-        "release.yank": "Withdraw a released version, so that nobody gets it by default.",
+        "publish.new.new": "Start a skill, and list it if there is a catalog.",
+        "publish.init.init": "List this repository's skills and plugins in catalog/.",
+        "publish.validate.validate": "Report every problem in the sources.",
+        "publish.build.build": "Make the signed site: pages, JSON index and bundles.",
+        "publish.verify.verify": "Check a site, its URL, a bundle or an installed skill or plugin.",
+        "publish.serve.serve": "Preview the site on this machine, rebuilding it as you edit.",
+        "publish.imports.import_": "Copy skills and plugins from a repository, folder or catalog.",
+        "publish.key.key": "Create, show or replace a publisher's or a reviewer's key.",
+        "publish.review.review": "Sign that you have checked exactly this content.",
+        "publish.release.release": "Release the changed skills and plugins, or only those named.",
+        "publish.release.yank": "Withdraw a released version, so that nobody gets it by default.",
     },
     "Read a catalog": {
-        "catalog.catalog": "Add, list or remove the catalogs that you use.",
-        "read.list_": "List the entries of a catalog.",
-        "show.show": "Show the details of entries, or the text of one.",
-        "read.search": "Search by a sentence or keywords, in English or Chinese.",
-        "diff.diff": "Show unreleased changes, or compare two versions.",
-        "mcp.mcp": "Serve catalogs to an agent, as an MCP server on stdio.",
-        "mirror.mirror": "Copy a signed site into a folder, or bring that copy up to date.",
+        "read.catalog.catalog": "Add, list or remove the catalogs that you use.",
+        "read.entries.list_": "List the entries of a catalog.",
+        "read.show.show": "Show the details of entries, or the text of one.",
+        "read.entries.search": "Search by a sentence or keywords, in English or Chinese.",
+        "read.diff.diff": "Show unreleased changes, or compare two versions.",
+        "read.mcp.mcp": "Serve catalogs to an agent, as an MCP server on stdio.",
+        "read.mirror.mirror": "Copy a signed site into a folder, or bring that copy up to date.",
     },
     "Use its skills": {
-        "install.install": "Show skills' powers, and place them where a host loads them.",
-        "install.update": "Bring installed skills up to date, and recall yanked versions.",
-        "sync.sync": "Install what a lock file names, and remove what it dropped.",
-        "status.status": "Show each installed skill, and whether its files are intact.",
-        "enable.enable": "Move disabled skills back to where the host loads them.",
-        "enable.disable": "Stop the host from loading skills, and keep their files.",
-        "install.uninstall": "Remove installed skills.",
-        "trust.trust": "List or remove the signers that you trust.",
-        "outdated.outdated": "List later versions, new powers and yanks.",
-        "audit.audit": "Check this project's skills against its lock file and policies.",
+        "skills.install.install": "Show skills' powers, and place them where a host loads them.",
+        "skills.install.update": "Bring installed skills up to date, and recall yanked versions.",
+        "skills.sync.sync": "Install what a lock file names, and remove what it dropped.",
+        "skills.status.status": "Show each installed skill, and whether its files are intact.",
+        "skills.enable.enable": "Move disabled skills back to where the host loads them.",
+        "skills.enable.disable": "Stop the host from loading skills, and keep their files.",
+        "skills.install.uninstall": "Remove installed skills.",
+        "skills.trust.trust": "List or remove the signers that you trust.",
+        "skills.outdated.outdated": "List later versions, new powers and yanks.",
+        "skills.audit.audit": "Check this project's skills against its lock file and policies.",
     },
     "Use its tools": {
-        "check.check": "Say whether this machine has what a tool needs.",
-        "approve.approve": "Allow a tool to run, exactly as it is now.",
-        "run.run": "Run an approved tool, and keep a receipt.",
-        "runs.runs": "List, show, wait for, cancel, export or repeat runs.",
+        "tools.check.check": "Say whether this machine has what a tool needs.",
+        "tools.approve.approve": "Allow a tool to run, exactly as it is now.",
+        "tools.run.run": "Run an approved tool, and keep a receipt.",
+        "tools.runs.runs": "List, show, wait for, cancel, export or repeat runs.",
     },
     "Set up a shell": {
         "completion.completion": "Print the script that completes commands and names in a shell.",
@@ -70,7 +71,7 @@ _SECTIONS = {
 
 
 def _name_of(place: str) -> str:
-    """Return the name of the command at MODULE.FUNCTION: `read.list_` is `list`."""
+    """Return the name of the command at MODULE.FUNCTION: `read.entries.list_` is `list`."""
     return place.rpartition(".")[2].rstrip("_")
 
 

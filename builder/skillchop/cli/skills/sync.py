@@ -5,13 +5,13 @@ from typing import Any
 
 import click
 
-from skillchop.cli import plan
 from skillchop.cli.command import Command, Outcome, yanked_option
 from skillchop.cli.completion import installed_names
-from skillchop.cli.install import plan_action, powers_option
 from skillchop.cli.options.catalog import complete_address, ref_option, typed_address
 from skillchop.cli.options.hosts import host_options
 from skillchop.cli.options.trust import TrustFlags, trust_from, trust_options
+from skillchop.cli.skills import plan
+from skillchop.cli.skills.install import plan_action, powers_option
 from skillchop.cli.terminal import Terminal
 from skillchop.hosts import Scope
 from skillchop.install.commands.sync import SyncOptions

@@ -19,7 +19,7 @@ from skillchop.cli.output.imports import (
     step_json,
     upstream_label,
 )
-from skillchop.cli.recovery import recovering
+from skillchop.cli.publish.recovery import recovering
 from skillchop.cli.terminal import Terminal, table
 from skillchop.diagnostics import counted, some_of
 from skillchop.errors import DecisionNeeded, SkillchopError
@@ -82,7 +82,7 @@ def import_(
     trust_flags: TrustFlags,
     yes: bool,
 ) -> Outcome:
-    """Copy skills and plugins from a repository, a folder or a catalog.
+    """Copy skills and plugins from a repository, folder or catalog.
 
     The source is a git URL, OWNER/REPO on GitHub, a folder, or a published catalog. A plugin's NAME
     is plugin:NAME. With no NAME, what the source has is listed. With --check, --update or --remove,

@@ -7,7 +7,7 @@ import click
 from skillchop.catalog.new import NewSkill, write_skill
 from skillchop.catalog.registry.read import catalog_around
 from skillchop.cli.command import Command, Outcome, UserPath, action, root_option
-from skillchop.cli.recovery import recovering
+from skillchop.cli.publish.recovery import recovering
 from skillchop.cli.terminal import Terminal
 from skillchop.fs import shell
 from skillchop.model import ENTRY_FILE

@@ -116,7 +116,7 @@ def install(
     trust = trust_from(terminal, trust_flags, installs=True)
     names = words.names
     if not wanted and not everything:
-        from skillchop.cli import browse  # Its prompts are slow to load.
+        from skillchop.cli.skills import browse  # Its prompts are slow to load.
 
         names = browse.tick_skills(terminal, address, trust, trust_flags)
         hosts = hosts or browse.tick_hosts(terminal)
@@ -132,7 +132,7 @@ def install(
             by_address[each] = []
         request_commit(each, trust, whole=not by_address[each])
     request_roots(by_address, trust)
-    from skillchop.cli import plan
+    from skillchop.cli.skills import plan
 
     source = words.bundle or by_address
     outcome = plan.run_install(terminal, trust, source, hosts, project, plan.PlanFlags(**flags))
@@ -160,7 +160,7 @@ def update(
     **flags: Any,
 ) -> Outcome:
     """Bring installed skills up to date, and recall yanked versions."""
-    from skillchop.cli import plan
+    from skillchop.cli.skills import plan
 
     trust = trust_from(terminal, trust_flags, installs=True)
     return plan.run_update(terminal, trust, names, scope, address, plan.PlanFlags(**flags))
@@ -184,7 +184,7 @@ def uninstall(
 
     @ID removes a collection's skills, except those that you also installed another way.
     """
-    from skillchop.cli import plan
+    from skillchop.cli.skills import plan
 
     return plan.run_uninstall(terminal, names, hosts, scope, plan.PlanFlags(**flags))
 

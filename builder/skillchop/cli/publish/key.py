@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from skillchop.cli.command import Group, Outcome, action, decide, root_option, yes_option
-from skillchop.cli.recovery import recovering
+from skillchop.cli.publish.recovery import recovering
 from skillchop.cli.terminal import Terminal
 from skillchop.fs.environment import KEY_VARIABLE
 from skillchop.publish import rotate as rotating

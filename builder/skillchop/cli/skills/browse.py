@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from posixpath import normpath
 
-from skillchop.cli.chooser import choose_among, choose_hosts, choose_skills
 from skillchop.cli.options.catalog import open_all_added
 from skillchop.cli.options.trust import TrustFlags
+from skillchop.cli.skills.chooser import choose_among, choose_hosts, choose_skills
 from skillchop.cli.terminal import Terminal
 from skillchop.client.catalog import open_source
 from skillchop.client.connection import TrustSession

@@ -16,7 +16,7 @@ from skillchop.cli.command import (
 )
 from skillchop.cli.output.powers import powers_in_words
 from skillchop.cli.output.publishing import yank_lines
-from skillchop.cli.recovery import recovering
+from skillchop.cli.publish.recovery import recovering
 from skillchop.cli.terminal import Terminal
 from skillchop.diagnostics import counted, some_of
 from skillchop.model import counted_packages

@@ -78,7 +78,7 @@ def run_install(
     except SeveralSkills as several:
         if not terminal.interactive:
             raise
-        from skillchop.cli import browse  # Its prompts are slow to load.
+        from skillchop.cli.skills import browse  # Its prompts are slow to load.
 
         source = browse.with_ticked_folders(terminal, source, several)
     return run_install(terminal, trust, source, hosts, project, flags)

@@ -16,7 +16,7 @@ from skillchop.catalog.settings import (
 )
 from skillchop.cli.command import Command, Outcome, action, job_pool, root_option
 from skillchop.cli.output.grouping import grouping_data, grouping_lines
-from skillchop.cli.recovery import recovering
+from skillchop.cli.publish.recovery import recovering
 from skillchop.cli.terminal import Terminal
 from skillchop.diagnostics import counted
 from skillchop.errors import Findings, SkillchopError

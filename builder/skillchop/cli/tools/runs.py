@@ -77,7 +77,9 @@ def cancel(terminal: Terminal, run_id: str) -> Outcome:
 @action("runs.export")
 def export(terminal: Terminal, run_id: str, file: Path, **flags: bool) -> Outcome:
     """Write a run as an RO-Crate, to deposit with a paper."""
-    from skillchop.cli import run_again  # It would double the time of `runs show` and `runs wait`.
+    from skillchop.cli.tools import (
+        run_again,  # It would double the time of `runs show` and `runs wait`.
+    )
 
     return run_again.export(terminal, run_id, file, **flags)
 
@@ -111,7 +113,7 @@ def repeat(
 
     It first says which code, input or package differs. It installs and approves nothing.
     """
-    from skillchop.cli import run_again  # As for `export`.
+    from skillchop.cli.tools import run_again  # As for `export`.
 
     record = run_again.read_record(source)
     options = run_again.options_for(record, run_id, python, allow_network, timeout, accept_yanked)

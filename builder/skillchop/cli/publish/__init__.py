@@ -1,0 +1,1 @@
+"""The commands that publish a catalog. Those that change a checkout share `recovery`."""
