@@ -7,7 +7,7 @@ from msgspec import structs
 
 from skillchop.api import open_catalog
 from skillchop.model.citations import Citation, citation_of
-from skillchop.model.records import Author
+from skillchop.model.index import Author
 
 FILE = "CITATION.cff"
 CFF = """\

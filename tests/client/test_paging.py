@@ -17,7 +17,7 @@ from skillchop.fs.files import digest_of
 from skillchop.index.compose import compose
 from skillchop.index.records import records_of
 from skillchop.model import Kind
-from skillchop.model.records import Link
+from skillchop.model.published import Link
 from skillchop.model.sources import Catalog, Dataset, Settings
 
 

@@ -35,7 +35,8 @@ from skillchop.fs.files import digest_of
 from skillchop.git.fetch import Remotes
 from skillchop.index import packs
 from skillchop.jobs.pool import JobPool
-from skillchop.model.records import SEARCH_INDEX, Link
+from skillchop.model.index import SEARCH_INDEX
+from skillchop.model.published import Link
 from skillchop.package import layout
 from skillchop.package.files import PackageFiles
 from skillchop.publish.imports import addresses

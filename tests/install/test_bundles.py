@@ -10,7 +10,8 @@ from skillchop import limits
 from skillchop.fs.files import digest_of
 from skillchop.index.compose import compose
 from skillchop.model import layout
-from skillchop.model.records import PackageRecord, Root
+from skillchop.model.index import Root
+from skillchop.model.records import PackageRecord
 from skillchop.model.sources import Settings
 from skillchop.releases import keys
 from skillchop.trust.root import sign_root

@@ -7,7 +7,7 @@ from msgspec import inspect
 
 from skillchop.formats import schemas
 from skillchop.install.state.lockfile import StoredEntry
-from skillchop.model import records
+from skillchop.model import index, records
 from skillchop.search.format import Head
 
 JSON_TYPES = {
@@ -64,10 +64,10 @@ def assert_agree(shape, schema, name, kind=None):
     ("shape", "name", "kind"),
     [
         *((shape, "record", kind) for kind, shape in records.RECORD_TYPES.items()),
-        (records.ItemPage, "page", None),
-        (records.Queries, "queries", None),
+        (index.ItemPage, "page", None),
+        (index.Queries, "queries", None),
         (Head, "search", None),
-        (records.Root, "root", None),
+        (index.Root, "root", None),
     ],
 )
 def test_a_type_of_the_index_has_the_fields_of_its_schema(shape, name, kind):

@@ -9,7 +9,7 @@ from search_cases import write_catalog
 from skillchop.api import open_catalog, search
 from skillchop.formats import schemas
 from skillchop.fs.files import digest_of
-from skillchop.model.records import Link
+from skillchop.model.published import Link
 from skillchop.search import build
 from skillchop.search.entries import entries_of
 from skillchop.workspace import load

@@ -9,7 +9,8 @@ from skillchop.formats import schemas
 from skillchop.index.compose import Index, compose, discovery_index
 from skillchop.jobs.pool import JobPool
 from skillchop.model import layout
-from skillchop.model.records import MARKETPLACE, SEARCH_INDEX, UNCOMMITTED_AT, Record
+from skillchop.model.index import MARKETPLACE, SEARCH_INDEX, UNCOMMITTED_AT
+from skillchop.model.records import Record
 from skillchop.workspace.load import Workspace
 
 

@@ -14,8 +14,8 @@ from skillchop.build.plugins import add_marketplace
 from skillchop.build.signing import sign_site
 from skillchop.diagnostics import Diagnostic
 from skillchop.jobs.pool import JobPool
+from skillchop.model.index import Root
 from skillchop.model.layout import DEFAULT_OUT
-from skillchop.model.records import Root
 from skillchop.model.releases import Publication
 from skillchop.releases import keys
 from skillchop.site.jobs import page_jobs

@@ -18,7 +18,8 @@ from skillchop.marketplace.plugins import (
     plugin_list_of,
 )
 from skillchop.marketplace.tarball import integrity_of, tarball_of
-from skillchop.model.records import IndexRoot, Marketplace, Record
+from skillchop.model.index import IndexRoot, Marketplace
+from skillchop.model.records import Record
 from skillchop.model.releases import Download
 from skillchop.model.sources import Catalog, Settings
 

@@ -10,7 +10,7 @@ from skillchop.build.output.staging import StagingDir
 from skillchop.formats import json
 from skillchop.fs.files import digest_of
 from skillchop.model import layout
-from skillchop.model.records import FormerKey, IndexRoot, Root, Signer
+from skillchop.model.index import FormerKey, IndexRoot, Root, Signer
 from skillchop.releases.keys import Signing
 from skillchop.trust import checksums
 from skillchop.trust.root import sign_root

@@ -13,7 +13,7 @@ from skillchop.diagnostics import Location, Severity
 from skillchop.errors import Findings, InvalidSource
 from skillchop.formats.yaml import Yaml
 from skillchop.model import JsonObject
-from skillchop.model.records import Author, Credit
+from skillchop.model.index import Author, Credit
 
 CITATION_FILE = "CITATION.cff"
 _NAME_PARTS = {

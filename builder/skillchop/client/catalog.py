@@ -34,14 +34,8 @@ from skillchop.index.versions import Version, version_named
 from skillchop.model import JsonObject, Kind, layout, package_name
 from skillchop.model.addresses import CatalogKind, kind_of
 from skillchop.model.collections import Collection, Listable
-from skillchop.model.records import (
-    BUNDLED_IN,
-    MARKETPLACE,
-    Marketplace,
-    MethodRecord,
-    PackageRecord,
-    Record,
-)
+from skillchop.model.index import MARKETPLACE, Marketplace
+from skillchop.model.records import BUNDLED_IN, MethodRecord, PackageRecord, Record
 from skillchop.model.releases import Origin, Yank
 from skillchop.model.reviews import Review
 from skillchop.model.sources import LeftOut

@@ -14,7 +14,7 @@ from skillchop.client.connection import TrustSession, request_roots
 from skillchop.client.http.requests import Reply
 from skillchop.errors import DecisionNeeded, SkillchopError
 from skillchop.fs import shell
-from skillchop.model.records import IndexRoot
+from skillchop.model.index import IndexRoot
 
 _log = logging.getLogger(__name__)
 T = TypeVar("T")

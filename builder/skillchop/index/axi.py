@@ -7,7 +7,8 @@ from skillchop import AXI_VERSION, limits
 from skillchop.formats import json
 from skillchop.fs.files import digest_of, hex_of
 from skillchop.model import NOT_DECLARED, JsonObject, layout
-from skillchop.model.records import Link, Record, ToolRecord
+from skillchop.model.published import Link
+from skillchop.model.records import Record, ToolRecord
 from skillchop.model.sources import Settings
 
 _SCHEMA_DRAFT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}

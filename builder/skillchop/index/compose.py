@@ -13,7 +13,7 @@ from skillchop.index import axi, packs, versions
 from skillchop.index.items import item_of
 from skillchop.model import LINKED_KINDS, NOT_DECLARED, JsonObject, Kind, layout
 from skillchop.model.collections import Collection, CollectionList
-from skillchop.model.records import (
+from skillchop.model.index import (
     ACTION,
     AXI_CATALOG,
     COLLECTION_LIST,
@@ -25,15 +25,14 @@ from skillchop.model.records import (
     IndexRoot,
     Item,
     ItemPage,
-    Link,
     NarrowedList,
-    PackageRecord,
     PageChain,
     PageRange,
     PluginLists,
     Queries,
-    Record,
 )
+from skillchop.model.published import Link
+from skillchop.model.records import PackageRecord, Record
 from skillchop.model.reviews import REVIEW_DIGESTS, REVIEWS
 from skillchop.model.sources import Settings
 

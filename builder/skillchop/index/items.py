@@ -5,15 +5,9 @@ from msgspec.structs import replace
 from skillchop import limits
 from skillchop.diagnostics import shorten
 from skillchop.model import JsonObject, Kind, Text
-from skillchop.model.records import (
-    ACTION,
-    DatasetRecord,
-    Item,
-    Link,
-    PackageRecord,
-    Record,
-    ToolRecord,
-)
+from skillchop.model.index import ACTION, Item
+from skillchop.model.published import Link
+from skillchop.model.records import DatasetRecord, PackageRecord, Record, ToolRecord
 
 
 def item_of(record: Record, link: Link, extensions: JsonObject | None) -> Item:

@@ -10,7 +10,8 @@ import msgspec
 from skillchop import limits
 from skillchop.fs.files import digest_of
 from skillchop.model import layout
-from skillchop.model.records import Item, Link
+from skillchop.model.index import Item
+from skillchop.model.published import Link
 
 
 def add_packs(

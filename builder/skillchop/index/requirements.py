@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from skillchop.model import JsonObject
 from skillchop.model.graphs import reachable
-from skillchop.model.records import REQUIRED_BY, REQUIRES, Extension
+from skillchop.model.published import Extension
+from skillchop.model.records import REQUIRED_BY, REQUIRES
 from skillchop.model.sources import Package
 
 

@@ -6,7 +6,8 @@ from typing import TypeVar
 from msgspec import structs
 
 from skillchop.model import layout
-from skillchop.model.records import Link, PackageRecord, Record
+from skillchop.model.published import Link
+from skillchop.model.records import PackageRecord, Record
 from skillchop.model.reviews import REVIEWS, Content, ListedReview, ListedReviews, in_force
 from skillchop.reviews.folder import StoredReview
 

@@ -6,7 +6,7 @@ from skillchop.formats import json
 from skillchop.marketplace.git_repository import repository_of
 from skillchop.marketplace.plugins import Plugin, first_text
 from skillchop.model import JsonObject, layout
-from skillchop.model.records import IndexRoot, Marketplace
+from skillchop.model.index import IndexRoot, Marketplace
 
 _IN_THE_REPOSITORY = ".claude-plugin/marketplace.json"
 

@@ -16,7 +16,7 @@ from skillchop.mcp.replies import BASE, address_of, largest_listing, reply, to_j
 from skillchop.mcp.tool import locate_entry, only_catalog
 from skillchop.model import JsonObject, Kind, package_name
 from skillchop.model.collections import COLLECTION, Listable
-from skillchop.model.records import Root
+from skillchop.model.index import Root
 
 _log = logging.getLogger(__name__)
 JSON = "application/json"

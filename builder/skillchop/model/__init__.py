@@ -1,4 +1,4 @@
-"""The types that every layer shares: `sources` go into a build, and `records` come out."""
+"""The types that every layer shares: `sources` go into a build; `records` and `index` come out."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping

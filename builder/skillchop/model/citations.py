@@ -6,15 +6,8 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from skillchop.model import NOT_DECLARED
-from skillchop.model.records import (
-    CREDIT,
-    UPSTREAM,
-    Author,
-    Credit,
-    IndexRoot,
-    PackageRecord,
-    Record,
-)
+from skillchop.model.index import CREDIT, Author, Credit, IndexRoot
+from skillchop.model.records import UPSTREAM, PackageRecord, Record
 
 _FAMILY_NAME_FIRST = re.compile(r"[\u3041-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]+")
 _TEX = str.maketrans(

@@ -7,7 +7,7 @@ older, and holds the chains of pages.
 from typing import Final, Literal
 
 from skillchop.model import LINKED_KINDS, JsonObject, Kind, Text
-from skillchop.model.records import Published
+from skillchop.model.published import Published
 
 COLLECTION: Final = "collection"
 """What commands take for a collection, where they otherwise take a kind of entry."""

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
 from skillchop.model import Kind, layout, package_name
-from skillchop.model.records import BaseRecord, Extension, Link, PackageRecord, Published
+from skillchop.model.published import Extension, Link, Published
+from skillchop.model.records import BaseRecord, PackageRecord
 
 REVIEWED_KINDS = (Kind.SKILL, Kind.PLUGIN, Kind.TOOL, Kind.METHOD)
 _INERT_SUFFIXES = (".txt", ".md", ".log", ".json", ".jsonl", ".sarif", ".pdf", ".png", ".jpg")

@@ -16,7 +16,8 @@ from skillchop.errors import InvalidSource
 from skillchop.fs.files import digest_of
 from skillchop.model import ENTRY_FILE, PLUGIN_MANIFEST, JsonObject, Kind, Text, split_name
 from skillchop.model.collections import Collection
-from skillchop.model.records import Component, Credit, LackingFile, PlacedPower
+from skillchop.model.index import Credit
+from skillchop.model.records import Component, LackingFile, PlacedPower
 from skillchop.model.releases import Cost
 
 

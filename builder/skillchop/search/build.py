@@ -20,7 +20,7 @@ from msgspec import Struct
 from skillchop.fs.files import digest_of
 from skillchop.model import layout
 from skillchop.model.filters import REVIEWED
-from skillchop.model.records import Link
+from skillchop.model.published import Link
 from skillchop.model.sources import SourceFile
 from skillchop.search import common_words, format
 from skillchop.search.entries import FACETS, Entry

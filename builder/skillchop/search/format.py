@@ -8,7 +8,7 @@ from functools import cache
 from typing import Literal
 
 from skillchop.model import Kind, Text, layout
-from skillchop.model.records import Link, Published
+from skillchop.model.published import Link, Published
 from skillchop.search.common_words import SPELLINGS
 
 VERSION: Literal[2] = 2

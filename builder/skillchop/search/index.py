@@ -13,7 +13,7 @@ from skillchop.diagnostics import Location
 from skillchop.errors import NotVerified, unsupported
 from skillchop.formats import json
 from skillchop.model.filters import REVIEWED
-from skillchop.model.records import Link
+from skillchop.model.published import Link
 from skillchop.search import format
 from skillchop.search.format import Branches, Card, Facets, GlossaryFile, Head, unpack
 from skillchop.search.glossary import Glossary, glossary_file, glossary_of

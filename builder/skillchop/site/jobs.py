@@ -13,8 +13,9 @@ from skillchop.index.requirements import required_by_all
 from skillchop.model import LINKED_KINDS, NOT_DECLARED, JsonObject, Kind, package_name, split_name
 from skillchop.model.collections import COLLECTION, Collection
 from skillchop.model.filters import topic_of
+from skillchop.model.index import Item
 from skillchop.model.powers import PowerKind
-from skillchop.model.records import PART_OF, Item, MethodRecord, PackageRecord, Record, ToolRecord
+from skillchop.model.records import PART_OF, MethodRecord, PackageRecord, Record, ToolRecord
 from skillchop.model.releases import Publication
 from skillchop.model.sources import Catalog, Method, Package, Tool
 from skillchop.package.files import NO_FILES, PackageFiles

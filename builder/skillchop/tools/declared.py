@@ -11,7 +11,8 @@ from skillchop.jobs.pool import JobPool
 from skillchop.model import ENTRY_FILE, JsonObject, Kind
 from skillchop.model.addresses import FOLDER
 from skillchop.model.citations import citation_of
-from skillchop.model.records import IndexRoot, PackageRecord
+from skillchop.model.index import IndexRoot
+from skillchop.model.records import PackageRecord
 from skillchop.model.releases import Origin
 from skillchop.model.sources import LeftOutReason, Tool
 from skillchop.tools.contract import Code, LoadedTool, digest_if_there, top_of

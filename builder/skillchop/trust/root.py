@@ -7,8 +7,8 @@ from skillchop.diagnostics import Location
 from skillchop.errors import NotVerified, unsupported
 from skillchop.formats import json, schemas
 from skillchop.fs.files import digest_of
+from skillchop.model.index import UNCOMMITTED_AT, Root
 from skillchop.model.layout import CHECKSUMS, SIGNED_ROOT
-from skillchop.model.records import UNCOMMITTED_AT, Root
 from skillchop.model.releases import Origin
 from skillchop.trust import PublicKey, SignatureError, SigningKey, envelope, rules, statements
 from skillchop.trust.rules import CatalogState, SignerIdentity

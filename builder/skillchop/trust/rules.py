@@ -17,7 +17,7 @@ from skillchop import limits
 from skillchop.diagnostics import Location
 from skillchop.errors import DecisionNeeded, NotVerified, SkillchopError
 from skillchop.model.addresses import CatalogKind, is_within, kind_of, normal_form, ref_of
-from skillchop.model.records import Root
+from skillchop.model.index import Root
 from skillchop.model.releases import Origin
 from skillchop.trust.keys import SignatureError
 from skillchop.trust.statements import SignedStatement

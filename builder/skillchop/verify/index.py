@@ -16,7 +16,9 @@ from skillchop.index import axi
 from skillchop.index.compose import discovery_index, revision_of
 from skillchop.jobs.pool import JobPool
 from skillchop.model import JsonObject, Kind, layout
-from skillchop.model.records import ACTION, AXI_CATALOG, Item, Link, NarrowedList, PageChain, Record
+from skillchop.model.index import ACTION, AXI_CATALOG, Item, NarrowedList, PageChain
+from skillchop.model.published import Link
+from skillchop.model.records import Record
 from skillchop.model.reviews import REVIEWS
 from skillchop.search.build import RULES, build_index
 from skillchop.search.entries import entries_of

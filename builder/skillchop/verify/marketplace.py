@@ -14,7 +14,8 @@ from skillchop.marketplace.listings import listings_of
 from skillchop.marketplace.plugins import FORMAT, plugin_list_of
 from skillchop.marketplace.tarball import integrity_of, tarball_of
 from skillchop.model import layout
-from skillchop.model.records import MARKETPLACE, IndexRoot, Marketplace, Record
+from skillchop.model.index import MARKETPLACE, IndexRoot, Marketplace
+from skillchop.model.records import Record
 
 
 def marketplace_in(root: IndexRoot) -> Marketplace | None:

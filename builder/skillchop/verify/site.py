@@ -17,7 +17,8 @@ from skillchop.errors import NotVerified
 from skillchop.fs.files import digest_of
 from skillchop.jobs.pool import JobPool
 from skillchop.model import Kind, layout
-from skillchop.model.records import MARKETPLACE, PackageRecord, Record
+from skillchop.model.index import MARKETPLACE
+from skillchop.model.records import PackageRecord, Record
 from skillchop.trust import SignatureError, checksums
 from skillchop.trust.root import SignedRoot, verify_root
 from skillchop.verify.index import WholeIndex

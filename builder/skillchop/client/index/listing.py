@@ -10,7 +10,7 @@ from skillchop.index.compose import NARROWED_BY
 from skillchop.model import JsonObject, Kind
 from skillchop.model.collections import Collection, Listable
 from skillchop.model.filters import FILTERS, topic_of
-from skillchop.model.records import Item, PageChain
+from skillchop.model.index import Item, PageChain
 
 _COLLECTION_FILTERS = ("category", "skill")
 

@@ -10,7 +10,8 @@ from itertools import chain, repeat
 from skillchop import limits
 from skillchop.client.index.reader import IndexReader
 from skillchop.model import Kind
-from skillchop.model.records import OFFERED_BUNDLE, RECORD_PACKS, IndexRoot, Item, Link, PageRange
+from skillchop.model.index import OFFERED_BUNDLE, RECORD_PACKS, IndexRoot, Item, PageRange
+from skillchop.model.published import Link
 
 
 def prefetch(index: IndexReader, names: Iterable[str] | None, present: Mapping[str, str]) -> int:

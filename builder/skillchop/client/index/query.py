@@ -11,8 +11,8 @@ from skillchop.formats import licenses
 from skillchop.fs.files import digest_of
 from skillchop.model import NOT_DECLARED, layout
 from skillchop.model.filters import NO_SHELL, ORDERS, SORT, topic_of
+from skillchop.model.index import Item
 from skillchop.model.powers import PowerKind
-from skillchop.model.records import Item
 from skillchop.search.entries import license_key
 
 IN_ITEMS = frozenset({"category", "collection", "domain", "layer", "skill", "status"})

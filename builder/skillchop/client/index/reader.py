@@ -23,20 +23,22 @@ from skillchop.model.collections import (
     CollectionList,
     Listable,
 )
-from skillchop.model.records import (
-    BUNDLED_IN,
+from skillchop.model.index import (
     COLLECTION_LIST,
     PLUGINS,
-    RECORD_TYPES,
     IndexRoot,
     Item,
     ItemPage,
-    Link,
-    ListedDocument,
-    PackageRecord,
     PageChain,
     PageRange,
     Queries,
+)
+from skillchop.model.published import Link
+from skillchop.model.records import (
+    BUNDLED_IN,
+    RECORD_TYPES,
+    ListedDocument,
+    PackageRecord,
     Record,
     ToolRecord,
 )

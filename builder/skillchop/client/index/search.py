@@ -19,7 +19,8 @@ from skillchop.errors import SkillchopError
 from skillchop.formats import json
 from skillchop.model import JsonObject, Kind, layout
 from skillchop.model.filters import FILTERS, REVIEWED, SORT
-from skillchop.model.records import SEARCH_INDEX, Item, Link
+from skillchop.model.index import SEARCH_INDEX, Item
+from skillchop.model.published import Link
 from skillchop.search.build import BuiltIndex, build_index
 from skillchop.search.context import Context, best_context, lines_of
 from skillchop.search.entries import entries_of, facets_of, main_documents

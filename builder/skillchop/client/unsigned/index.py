@@ -24,7 +24,8 @@ from skillchop.index.records import documents_of, records_of
 from skillchop.jobs.pool import JobPool, Progress
 from skillchop.model import JsonObject, Kind, layout
 from skillchop.model.collections import Collection
-from skillchop.model.records import SEARCH_INDEX, IndexRoot, PackageRecord, Record
+from skillchop.model.index import SEARCH_INDEX, IndexRoot
+from skillchop.model.records import PackageRecord, Record
 from skillchop.model.reviews import Review
 from skillchop.model.sources import Catalog, Package, Settings
 from skillchop.search.build import build_index

@@ -13,7 +13,8 @@ from skillchop.fs.files import real_path
 from skillchop.install.state import receipts
 from skillchop.install.state.receipts import Receipt
 from skillchop.install.state.targets import Target, loads_as
-from skillchop.model.records import Component, Marketplace
+from skillchop.model.index import Marketplace
+from skillchop.model.records import Component
 from skillchop.model.reviews import Review
 from skillchop.policy.refusal import Breach
 

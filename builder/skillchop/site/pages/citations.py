@@ -7,7 +7,8 @@ from markupsafe import Markup, escape
 from skillchop.index import versions
 from skillchop.model import Kind
 from skillchop.model.citations import Citation, citation_of
-from skillchop.model.records import BUNDLED_IN, IndexRoot, MethodRecord, PackageRecord, Record
+from skillchop.model.index import IndexRoot
+from skillchop.model.records import BUNDLED_IN, MethodRecord, PackageRecord, Record
 from skillchop.site import addresses
 
 # Without `base_url`, the page's script writes its own address here, as it does in commands.
