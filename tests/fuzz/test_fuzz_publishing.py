@@ -1,4 +1,4 @@
-"""Only our own errors come out of reviews, crates, a run's setup, the journal and imports."""
+"""Only our own errors come out of reviews, approvals, crates, runs, the journal and imports."""
 
 import json
 import shutil
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from fuzzing import assert_accepts_some, changed_json, damaged, reshaped_object
+from fuzzing import assert_accepts_some, changed_json, damaged, reshaped_object, rounds
 from skillchop.bundle import archive
 from skillchop.cli.options.tools import DEFAULT_PYTHON
 from skillchop.cli.output.reproduce import export_lines, repeat_lines
@@ -102,6 +102,20 @@ def first_run(sources, monkeypatch):
     # Each round would ask Python the same again.
     monkeypatch.setattr("skillchop.tools.readiness.probe_python", lambda *_: None)
     return runs.show("first")
+
+
+def test_approval(first_run, sources, cli):
+    """That of a checkout's tool also stands in for its declaration."""
+    cli("approve", "--remove", "fit").ok()
+    sources.run("approve", "fit", "--yes").ok()
+    [file] = (environment.config_folder() / "approvals").iterdir()
+    approval = json.loads(file.read_bytes())
+    codes = set()
+    for chance in rounds():
+        file.write_bytes(changed_json(approval, chance))
+        codes.add(cli("approve", "--list").code)
+        sources.run("run", "fit", "--task", "task.json", "--dry-run")
+    assert codes == {0, 1}
 
 
 def plan_a_repeat(record):

@@ -371,6 +371,13 @@ def test_a_killed_runner_leaves_unknown_and_is_never_started_again(lab, cli, vic
     assert len(lab.pids) == 1
 
 
+def test_an_approval_is_read_again_whatever_was_derived_for_its_contract(lab, cli):
+    effects = {"reads": [], "writes": ["a table"], "network": False}
+    lab.tool(effects=effects, defaults={"--level": 1.5, "--years": [2020, 2021]})
+    [approval] = cli("approve", "--list", "--json").ok().data["approvals"]
+    assert approval["tool_id"] == "daily"
+
+
 def test_airmosaic_has_true_statuses_and_arguments(cli, monkeypatch):
     root = ("--root", real_repository("airmosaic-registry"), "--json")
     statuses = [row["status"] for row in cli("check", *root).ok().data["tools"]]

@@ -51,9 +51,10 @@ def load(path: Path, shape: type[T], *, if_damaged: str) -> T | None:
     except FileNotFoundError:
         return None
     except (ValueError, msgspec.ValidationError) as reason:
-        raise SkillchopError(
-            "skillchop.state_damaged",
-            f"{path} is damaged: {reason}",
-            hint=if_damaged,
-            resolution="recover",
-        ) from None
+        raise damaged(path, str(reason), if_damaged) from None
+
+
+def damaged(path: Path, reason: str, hint: str) -> SkillchopError:
+    """Return the error for a stored file that cannot be used."""
+    message = f"{path} is damaged: {reason}"
+    return SkillchopError("skillchop.state_damaged", message, hint=hint, resolution="recover")

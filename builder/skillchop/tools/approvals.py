@@ -8,15 +8,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+import jsonschema_rs
+
 from skillchop import limits
 from skillchop.diagnostics import some_of
 from skillchop.errors import DecisionNeeded, SkillchopError
-from skillchop.formats import json, stored
+from skillchop.formats import json, schemas, stored
 from skillchop.fs import environment, shell
 from skillchop.fs.files import digest_of, digest_of_file, hex_of
 from skillchop.model import JsonObject
 from skillchop.tools import runs
-from skillchop.tools.contract import Code, LoadedTool, entrypoint_fault
+from skillchop.tools.contract import REQUIRED_FIELDS, Code, LoadedTool, entrypoint_fault
 
 _log = logging.getLogger(__name__)
 # No import statement can name these: a cached file has a tag, as in `a.cpython-311.pyc`.
@@ -220,4 +222,32 @@ def _path(catalog: str, tool_id: str) -> Path:
 
 
 def _load(path: Path) -> Approval | None:
-    return stored.load(path, Approval, if_damaged="delete it, and approve the tool again")
+    hint = "delete it, and approve the tool again"
+    approval = stored.load(path, Approval, if_damaged=hint)
+    if approval and (fault := _fault_of(approval.tool)):
+        raise stored.damaged(path, fault, hint)
+    return approval
+
+
+def _fault_of(tool: LoadedTool) -> str | None:
+    """Say why a stored tool cannot be one that was approved. `run` may use it as it is."""
+    for name in REQUIRED_FIELDS:
+        if name not in tool.contract:
+            return f"its contract lacks `{name}`"
+    declared = dict(tool.contract)
+    declared.pop("effect", None)  # It is derived, and may be `not_declared`.
+    for violation in schemas.violations("tool", declared):
+        # A contract lacks some fields of a declaration, and has others.
+        if violation.keys and violation.rule != "unknown":
+            return violation.message
+    for name in ("input_schema", "output_schema"):
+        try:
+            jsonschema_rs.Draft202012Validator(tool.contract[name], offline=True)
+        except ValueError:
+            return f"its `{name}` is no JSON Schema"
+    if not (tool.enabled and tool.code):
+        return "its tool cannot be run"
+    paths = (tool.code.root, *tool.code.folders, *tool.code.declared_in, *tool.program.values())
+    if "\0" in "".join(map(str, paths)):
+        return "a path in it has a null character"
+    return None

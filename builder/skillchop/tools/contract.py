@@ -11,11 +11,11 @@ from skillchop.model import JsonObject
 from skillchop.model.records import BUNDLED_IN, ToolRecord
 from skillchop.tools.receipt import CodeIdentity
 
-_FIELDS = (
+REQUIRED_FIELDS = (
     *("implementation_status", "entrypoint", "input_schema", "output_schema", "requirements"),
-    *("authentication", "effects", "execution", "required_context", "documentation"),
-    *("effect", "contract_revision", "adapter_review"),
+    *("authentication", "effects", "execution", "documentation", "contract_revision"),
 )
+_FIELDS = (*REQUIRED_FIELDS, "required_context", "effect", "adapter_review")
 
 
 @dataclass(frozen=True)
