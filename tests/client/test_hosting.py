@@ -73,7 +73,7 @@ def cloudflare(request):
         (f"machine example.org login me password {SECRET}", "machine 127.0.0.1 login NAME"),
         ("machine 127.0.0.1 login me password wrong", "check the login and password"),
         (f"machine 127.0.0.1 login me password two {SECRET}", "check the login and password"),
-        (f"machine 127.0.0.1 login me password \udcff{SECRET}", "give it lines such as"),
+        (f"machine 127.0.0.1 login me password \udcff{SECRET}", "the encoding UTF-8"),
     ],
 )
 def test_a_login_that_is_missing_or_wrong_gets_its_own_hint(host, home, netrc, hint):

@@ -12,7 +12,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from skillchop.client.fetchers import is_web, origin_of
-from skillchop.errors import SkillchopError
+from skillchop.errors import InvalidSource, SkillchopError
+from skillchop.formats import decode
 from skillchop.fs.environment import KEY_VARIABLE, TOKEN_VARIABLE
 from skillchop.model.addresses import CatalogKind, kind_of
 
@@ -193,12 +194,16 @@ def _login_for(host: str) -> str | None:
     """
     file = _netrc_file()
     try:
-        text = file.read_text(encoding="utf-8-sig")
+        text = decode(file.read_bytes(), str(file))
     except FileNotFoundError:
         return None
-    except (UnicodeError, OSError):  # Its message may quote a password.
+    except InvalidSource as invalid:
+        [problem] = invalid.diagnostics
+        message = f"{host} asks for a login, and {problem.at} is not UTF-8"
+        raise SkillchopError("invalid_input", message, hint=problem.hint) from None
+    except OSError:
         message = f"{host} asks for a login, and {file} cannot be read"
-        hint = "give it lines such as `machine HOST login NAME password PASSWORD`, in UTF-8"
+        hint = "make it a file that you may read, or name another in NETRC"
         raise SkillchopError("invalid_input", message, hint=hint) from None
     for entry in _netrc_entries(text):
         if entry.get("machine", "").lower() == host:
