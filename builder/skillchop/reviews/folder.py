@@ -7,7 +7,7 @@ NAME/DIGEST.txt     an attachment of one, whatever it was called
 import os
 import re
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from posixpath import basename, dirname
 
@@ -62,7 +62,7 @@ def is_review(path: str) -> bool:
 def read_reviews(root: Path, folder: str, findings: Findings) -> list[StoredReview]:
     """Return the reviews in a folder. A file that is none is an error, since it may hide one."""
     stored = []
-    for path, data in read_files(root, folder, findings).items():
+    for path, data in read_files(root, folder, findings):
         with findings.caught():
             stored.append(parse_review(path, data))
     return stored
@@ -70,14 +70,13 @@ def read_reviews(root: Path, folder: str, findings: Findings) -> list[StoredRevi
 
 def read_files(
     root: Path, folder: str, findings: Findings, *, with_attachments: bool = False
-) -> dict[str, bytes]:
-    """Return the files in a folder that must be reviews, by path, and as yet unchecked."""
+) -> Iterator[tuple[str, bytes]]:
+    """Yield the path and the bytes of each file that must be a review, as yet unchecked."""
     if not os.path.lexists(root / folder):
-        return {}
+        return
     if not is_plain_folder((root / folder).lstat()):
         findings += _invalid(folder, "it is a link or a file, not a folder").diagnostics
-        return {}
-    files = {}
+        return
     for path, status in sorted(walk(root / folder, f"{folder}/")):
         if not (is_review(path) or (with_attachments and _ATTACHMENT.fullmatch(basename(path)))):
             continue
@@ -87,8 +86,7 @@ def read_files(
             findings += _invalid(path, "it is larger than an attachment may be").diagnostics
         else:
             with open(os.path.join(root, path), "rb", buffering=0) as file:
-                files[path] = file.read()
-    return files
+                yield path, file.read()
 
 
 def parse_review(path: str, data: bytes) -> StoredReview:

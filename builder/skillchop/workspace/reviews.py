@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Set
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from posixpath import dirname, join
 
@@ -13,7 +14,6 @@ from skillchop.catalog.leaks.waivers import waivable_error
 from skillchop.diagnostics import Diagnostic, Location, error
 from skillchop.errors import Findings
 from skillchop.fs.files import digest_of
-from skillchop.fs.litter import is_litter
 from skillchop.fs.paths import parents
 from skillchop.jobs.pool import JobPool
 from skillchop.model.reviews import Attachment, Review, in_force
@@ -42,9 +42,9 @@ def read_catalog_reviews(
     root: Path, known: Set[str], pool: JobPool, findings: Findings
 ) -> dict[str, list[StoredReview]]:
     """Return the reviews in `catalog/reviews/` by entry, and report all that is wrong with them."""
-    by_folder: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
-    for path, data in read_files(root, OF_CATALOG, findings, with_attachments=True).items():
-        by_folder[dirname(path)][path] = data
+    by_folder: defaultdict[str, dict[str, SourceFile]] = defaultdict(dict)
+    for path, data in read_files(root, OF_CATALOG, findings, with_attachments=True):
+        by_folder[dirname(path)][path] = _file_at(root, path, path, len(data), digest_of(data))
     if not by_folder:
         return {}
     by_name = defaultdict(list)
@@ -60,13 +60,13 @@ def read_catalog_reviews(
     return dict(by_name)
 
 
-def _check_folder(files: dict[str, bytes]) -> tuple[list[StoredReview], list[Diagnostic]]:
+def _check_folder(files: dict[str, SourceFile]) -> tuple[list[StoredReview], list[Diagnostic]]:
     """Check the reviews of one entry, as a job. Only what can be published is searched."""
     findings = Findings()
     stored = []
     for path in filter(is_review, files):
         with findings.caught():
-            stored.append(parse_review(path, files[path]))
+            stored.append(parse_review(path, files[path].read()))
     reviews = [each.review for each in stored]
     for each in stored:
         if each.review in in_force(reviews, each.review.content):
@@ -74,7 +74,9 @@ def _check_folder(files: dict[str, bytes]) -> tuple[list[StoredReview], list[Dia
     return stored, list(findings)
 
 
-def _check_outside_text(stored: StoredReview, files: Mapping[str, bytes]) -> Iterator[Diagnostic]:
+def _check_outside_text(
+    stored: StoredReview, files: Mapping[str, SourceFile]
+) -> Iterator[Diagnostic]:
     review = stored.review
     names = [attachment.name for attachment in review.attachments]
     text = "\n".join([review.note, review.criteria, review.label, *names])
@@ -82,22 +84,23 @@ def _check_outside_text(stored: StoredReview, files: Mapping[str, bytes]) -> Ite
         yield leak._replace(at=Location(stored.path))
     for attachment in review.attachments:
         path = attachment_path(dirname(stored.path), attachment.digest)
-        data = files.get(path)
-        if data is None or (digest_of(data), len(data)) != (attachment.digest, attachment.size):
+        file = files.get(path)
+        if not file or (file.digest, file.size) != (attachment.digest, attachment.size):
             message = f"its attachment {attachment.name} is missing or changed: {path}"
             hint = "restore that file, and check that git neither ignores nor converts it"
             yield error("review.attachment", at=Location(stored.path), message=message, hint=hint)
         else:
-            yield from leaks_in(path, attachment.name, data)
+            yield from leaks_in(path, attachment.name, file.read())
 
 
 def attachment_file(root: Path, review: Review, attachment: Attachment) -> SourceFile:
     """Return an attachment as a file to publish. Reading it checks its digest."""
     path = attachment_path(folder_of(OF_CATALOG, review.name), attachment.digest)
-    origin = LocalPath(root / path)
-    return SourceFile(
-        path, attachment.name, attachment.size, attachment.digest, False, Cleanup.NONE, origin
-    )
+    return _file_at(root, path, attachment.name, attachment.size, attachment.digest)
+
+
+def _file_at(root: Path, path: str, name: str, size: int, digest: str) -> SourceFile:
+    return SourceFile(path, name, size, digest, False, Cleanup.NONE, LocalPath(root / path))
 
 
 def tool_files(tool: Tool, states: Mapping[str, PackageState], checkout: Checkout) -> PackageFiles:
@@ -123,13 +126,8 @@ def _files_around(entrypoint: str, checkout: Checkout) -> Iterator[str]:
     for above in parents(top):
         if checkout.status(join(above, "__init__.py")):
             top = above
-    pending = [top]
-    while pending:
-        folder = pending.pop()
-        pending += (each for each in checkout.subfolders(folder) if each not in _NEVER_CODE)
-        for name in checkout.listing(folder):
-            if not is_litter(name) and not checkout.is_folder(join(folder, name)):
-                yield join(folder, name)
+    paths = checkout.files_below(top, but=_NEVER_CODE)
+    return filterfalse(checkout.is_folder, paths)
 
 
 def leaks_in(path: str, name: str, data: bytes) -> Iterator[Diagnostic]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
 from posixpath import basename, dirname, join
 
@@ -107,12 +107,17 @@ class Checkout:
             if entry.type is EntryType.FOLDER and not is_litter(name)
         ]
 
-    def files_below(self, top: str) -> Iterator[str]:
-        """Yield the path of each file and link in and below a folder, but for litter."""
+    def folders_below(self, top: str, *, but: Container[str] = ()) -> Iterator[str]:
+        """Yield a folder and all below it. No link or litter is entered, nor a folder of `but`."""
         pending = [top]
         while pending:
             folder = pending.pop()
-            pending += self.subfolders(folder)
+            yield folder
+            pending += (path for path in self.subfolders(folder) if path not in but)
+
+    def files_below(self, top: str, *, but: Container[str] = ()) -> Iterator[str]:
+        """Yield the path of each file and link in the `folders_below`, but for litter."""
+        for folder in self.folders_below(top, but=but):
             for name, entry in self.listing(folder).items():
                 if entry.type is not EntryType.FOLDER and not is_litter(name):
                     yield join(folder, name)

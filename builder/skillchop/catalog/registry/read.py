@@ -61,23 +61,16 @@ def skill_file_in(checkout: Checkout, folder: str) -> str | None:
 
 def skill_files_below(checkout: Checkout, top: str = "") -> Iterator[str]:
     """Yield every skill file below a folder. No link, litter or ignored folder is entered."""
-    return filter(None, (skill_file_in(checkout, each) for each in _folders_below(checkout, top)))
+    folders = checkout.folders_below(top, but=_WRITTEN_BY_US)
+    return filter(None, (skill_file_in(checkout, folder) for folder in folders))
 
 
 def plugin_folders_below(checkout: Checkout, top: str = "") -> Iterator[str]:
     """Yield every folder in and below one that has a plugin's manifest."""
-    for folder in _folders_below(checkout, top):
+    for folder in checkout.folders_below(top, but=_WRITTEN_BY_US):
         has_sign = dirname(PLUGIN_MANIFEST) in checkout.listing(folder)
         if has_sign and checkout.status(join(folder, PLUGIN_MANIFEST)):
             yield folder
-
-
-def _folders_below(checkout: Checkout, top: str) -> Iterator[str]:
-    pending = [top]
-    while pending:
-        folder = pending.pop()
-        yield folder
-        pending += (path for path in checkout.subfolders(folder) if path not in _WRITTEN_BY_US)
 
 
 def with_real_paths(checkout: Checkout, skill_files: set[str]) -> set[str]:
