@@ -47,10 +47,15 @@ CODEX_PLUGIN_BYTES = 50 * MIB
 # A larger page is of no use in a browser.
 DOCUMENT_BYTES = 2 * MIB
 SUPPORTING_DOCUMENTS = 50
+# A plugin may have thousands of pages. If each listed all, its size would grow as their square.
+NEIGHBOURS_LISTED = 100
 # Ordinary documents take milliseconds, but some text makes a parser or a lexer backtrack for ever.
 DOCUMENT_SECONDS = 15
 # Mermaid itself draws no longer a source.
 DIAGRAM_BYTES = 50_000
+
+# Finding the line of a link or a power takes a pass over its file. The rest name only the file.
+LINES_LOCATED = 200
 
 # Each pattern in a script that a host starts is tried on every file. Past this many, as in
 # minified code, every program of the skill counts as started.
@@ -61,6 +66,8 @@ DATA_BYTES = 16 * MIB
 DATA_DEPTH = 64
 # A value costs a few hundred bytes once read; 50,000 entries of twenty fields fit.
 DATA_VALUES = 1_000_000
+# A validator holds all its errors in memory, so of a longer value only the first is reported.
+EXPLAINED_LENGTH = 500_000
 
 # A P-256 key in PEM form takes a quarter of one KiB.
 KEY_BYTES = 16 * KIB

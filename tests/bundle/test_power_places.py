@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from skillchop import limits
 from skillchop.package.files import PackageFiles
 
 HEADER = """\
@@ -81,3 +82,11 @@ def test_a_moved_line_is_no_new_power():
     new = PackageFiles.of({"SKILL.md": b"\n\n!`date`"})
     assert [place.line for files in (old, new) for place in files.places.values()] == [1, 3]
     assert old.diff(new).powers_added == ()
+
+
+def test_past_the_limit_a_power_is_still_found_with_its_file():
+    count = limits.LINES_LOCATED + 2
+    body = "".join(f"!`echo {number}`\n" for number in range(count))
+    places = PackageFiles.of({"SKILL.md": body.encode()}).places.values()
+    assert {place.file for place in places} == {"SKILL.md"}
+    assert [place.line for place in places] == [*range(1, count - 1), None, None]

@@ -1,10 +1,8 @@
 import json
 import shutil
-from unittest.mock import Mock
 
 import pytest
 
-from skillchop.formats import schemas
 from support import Sources, tree
 
 
@@ -241,12 +239,3 @@ def test_a_slip_in_the_lock_file_has_its_line_and_its_fix(lab, project, cli, typ
     printed = cli("sync").err
     assert f"skillchop.lock:{len(before.splitlines())}" in printed
     assert fix in printed
-
-
-def test_only_the_first_bad_entry_of_a_lock_file_meets_the_schema(project, cli, monkeypatch):
-    entries = {f"s{number}": {} for number in range(100)}
-    (project / "skillchop.lock").write_text(json.dumps({"schema_version": 2, "skills": entries}))
-    violations = Mock(wraps=schemas.violations)
-    monkeypatch.setattr(schemas, "violations", violations)
-    assert "lock.invalid" in cli("sync").err
-    violations.assert_called_once_with("lock", {"schema_version": 2, "skills": {"s0": {}}})

@@ -208,3 +208,18 @@ def test_the_printed_commands_work(site, home):
         whole.append((home / ".claude/skills/tides/agents/a.md").exists())
         site.cli("uninstall", arguments[1], "--yes").ok()
     assert whole == [True, False]  # The plugin, and then only its skills.
+
+
+def test_a_component_lists_its_neighbours_and_the_plugin_lists_all(sources, monkeypatch):
+    monkeypatch.setattr("skillchop.limits.NEIGHBOURS_LISTED", 2)
+    commands = {f"commands/c{number}.md": "Do it.\n" for number in range(5)}
+    sources.plugin("many", {"README.md": "# Many\n", **commands})
+    sources.publish()
+
+    def listed(address):
+        _, _, links = page(sources, address).rpartition("<summary>Supporting documents</summary>")
+        return words(links.partition("</details>")[0]).split()
+
+    [third] = (sources.site / "en/plugins/many").glob("**/c2*/index.html")
+    assert listed(third.parent.relative_to(sources.site)) == ["c2", "c3"]
+    assert listed("en/plugins/many") == ["c0", "c1", "c2", "c3", "c4"]

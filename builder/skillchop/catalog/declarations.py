@@ -162,6 +162,8 @@ def read_declaration(
     unsupported = [problem for problem in problems if problem.code == "field.unsupported-version"]
     if unsupported or not isinstance(written, dict):
         raise InvalidSource(*(unsupported or problems))
+    if problems and not schemas.is_explained(written):  # Any other field may be invalid too.
+        raise InvalidSource(*problems)
     findings += problems
     broken = [problem.keys for problem in schemas.violations(schema, written)]
     invalid_keys = {keys[:depth] for keys in broken for depth in range(len(keys) + 1)}

@@ -177,13 +177,16 @@ def _listed(tool: McpTool) -> types.Tool:
 
 def _answer(tool: McpTool, given: JsonObject) -> JsonObject:
     _log.debug("answering the tool %s", tool.name)
-    for violation in jsonschema_rs.iter_errors(tool.input_schema, given, mask="the value"):
+    try:
+        jsonschema_rs.validate(tool.input_schema, given, mask="the value")
+    except jsonschema_rs.ValidationError as violation:
         subject = ".".join(map(str, violation.instance_path)) or "arguments"
         hint = f"`{tool.name}` takes {', '.join(tool.input_schema['properties'])}"
         options = violation.kind.as_dict().get("options")
         if options:
             hint = f"give one of {to_json(options)}"
-        raise SkillchopError("invalid_input", f"{subject}: {violation.message}", hint=hint)
+        message = f"{subject}: {violation.message}"
+        raise SkillchopError("invalid_input", message, hint=hint) from None
     return tool.answer(given)
 
 

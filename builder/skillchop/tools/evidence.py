@@ -98,7 +98,9 @@ def _output_fault(tool: LoadedTool, stdout: bytes) -> str | None:
         output = json.decode(stdout)
     except ValueError:
         return "its standard output is not one JSON value"
-    for failure in jsonschema_rs.Draft202012Validator(schema, offline=True).iter_errors(output):
+    try:
+        jsonschema_rs.Draft202012Validator(schema, offline=True).validate(output)
+    except jsonschema_rs.ValidationError as failure:
         # The library's message may quote the output, which a receipt must not hold.
         rule = "/".join(map(str, failure.schema_path))
         return f"its output breaks `output_schema` at `{rule}`"

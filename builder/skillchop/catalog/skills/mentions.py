@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from posixpath import basename, join
 from urllib.parse import unquote
 
+from skillchop import limits
 from skillchop.diagnostics import Location
 from skillchop.formats import decode
 from skillchop.fs.paths import SCRIPT_SUFFIXES, inside, resolve_link
@@ -24,7 +25,6 @@ _LONGEST_FOLDER = 60
 # Chinese puts no space between a word and a path.
 _AFTER_CHINESE = re.compile(r"^[^\x00-\x7f]+(?=[!-.0-~])|(?<=[A-Za-z])[^\x00-\x7f][^/.]*$")
 _MAY_NAME_A_FILE = re.compile(r"^(?:[.~${]|scripts/|bin/).*[^/]$|/.*\.[A-Za-z]\w*$")
-_MOST_LOCATED = 200  # Each takes a pass over the text.
 # Code comes first, since a `<!--` that is quoted there opens no comment.
 _CODE_OR_COMMENT = re.compile(
     r"(?P<code>^[ \t]*(?P<fence>`{3,}+|~{3,}+)[^`\n]*\n(?s:.*?)(?:^[ \t]*(?P=fence)|\Z)"
@@ -101,7 +101,7 @@ def locate(document: Document, addresses: Sequence[str]) -> list[Location]:
     file = document.file
     text = without_comments(decode(file.read(), file.path))
     locations = []
-    for address in addresses[:_MOST_LOCATED]:
+    for address in addresses[: limits.LINES_LOCATED]:
         spellings = (f"]({address}", f"]({unquote(address)}", address, unquote(address))
         offset = next((offset for offset in map(text.find, spellings) if offset >= 0), 0)
         locations.append(Location(file.path, text.count("\n", 0, offset) + 1))

@@ -11,6 +11,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from posixpath import basename, dirname, join, normpath, relpath
 
 from msgspec import Struct, structs
@@ -342,11 +343,19 @@ class _Surroundings:
     def _in_own_files(self, parts: Sequence[str]) -> tuple[Package, str] | None:
         """Return the file of this skill whose name is the path, or the one that ends in it."""
         wanted = "/".join(parts).lower()
-        names = [name for name in self._shipped if name.lower() == wanted]
-        names = names or [name for name in self._shipped if name.lower().endswith(f"/{wanted}")]
+        alike = self._shipped_by_last_part[basename(wanted)]
+        names = [name for name in alike if name.lower() == wanted]
+        names = names or [name for name in alike if name.lower().endswith(f"/{wanted}")]
         if len(names) != 1:
             return None
         return self._skill, names[0]
+
+    @cached_property
+    def _shipped_by_last_part(self) -> defaultdict[str, list[str]]:
+        names = defaultdict(list)
+        for name in self._shipped:
+            names[basename(name).lower()].append(name)
+        return names
 
     def _is_web_page(self, path: str) -> bool:
         """Return whether a link is like `wiki/runbook`: no file name, in no folder of the skill."""

@@ -9,6 +9,7 @@ import jsonschema_rs
 import msgspec
 from msgspec import Struct
 
+from skillchop import limits
 from skillchop.diagnostics import Diagnostic, error, suggestion
 from skillchop.formats import json
 
@@ -48,10 +49,24 @@ def shipped() -> dict[str, bytes]:
 
 def violations(name: str, value: Any) -> Iterator[Violation]:
     """Say how `value` differs from the schema `name`. No message repeats a value."""
-    validator = _validator(name)
-    if not validator.is_valid(value):
-        for failure in validator.iter_errors(value):
-            yield from _explain(failure, name)
+    for failure in failures(_validator(name), value):
+        yield from _explain(failure, name)
+
+
+def failures(validator: jsonschema_rs.Validator, value: Any) -> list[jsonschema_rs.ValidationError]:
+    """Return how `value` breaks any schema: in all ways if it `is_explained`, else in the first."""
+    try:
+        validator.validate(value)
+    except jsonschema_rs.ValidationError as first:
+        if is_explained(value):
+            return list(validator.iter_errors(value))
+        return [first]
+    return []
+
+
+def is_explained(value: object) -> bool:
+    """Return whether a value is small enough for all its violations to be listed."""
+    return len(repr(value)) <= limits.EXPLAINED_LENGTH
 
 
 def check_shape(parsed: "Yaml", schema: str, value: object = None) -> Iterator[Diagnostic]:

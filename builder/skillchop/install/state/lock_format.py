@@ -106,7 +106,7 @@ def _problems_in(document: Any, scope: Scope) -> Iterator[tuple[tuple[str | int,
     except msgspec.ValidationError as invalid:
         from skillchop.formats import schemas  # It would add a tenth to each `status`.
 
-        for violation in schemas.violations("lock", _up_to_one_entry(document)):
+        for violation in schemas.violations("lock", document):
             yield violation.keys, violation.message, violation.hint
         yield (), str(invalid), _MEND
         return
@@ -121,17 +121,6 @@ def _problems_in(document: Any, scope: Scope) -> Iterator[tuple[tuple[str | int,
             *_faults_of_origin(entry, scope),
         ):
             yield ("skills", key, field), message, hint
-
-
-def _up_to_one_entry(document: dict[str, Any]) -> dict[str, Any]:
-    """Keep only the first entry that does not fit. The validator holds all its errors in memory."""
-    if isinstance(entries := document.get("skills"), dict):
-        for key, entry in entries.items():
-            try:
-                msgspec.convert(entry, _EntryShape)
-            except msgspec.ValidationError:
-                return document | {"skills": {key: entry}}
-    return document
 
 
 def _faults_of_lists(entry: Mapping[str, Any], scope: Scope) -> Iterator[tuple[str, str, str]]:

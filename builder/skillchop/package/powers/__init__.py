@@ -10,9 +10,10 @@ Callers ask `PackageFiles.powers` and `PackageFiles.places`. Both come from `der
 5. `lines` finds where a declaration stands. That is a search of its file, so only `places` asks.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
+from skillchop import limits
 from skillchop.model.powers import Actor, Power, PowerKind, PowerPlace
 from skillchop.package.files import PackageFiles
 from skillchop.package.powers.declared import Declaration, by_content, by_name, declared_in
@@ -71,6 +72,7 @@ def _places_of(
     declarations: dict[Power, Declaration], files: PackageFiles
 ) -> dict[Power, PowerPlace]:
     texts: dict[str, str] = {}
+    located: Counter[str] = Counter()
     places = {}
     for power, declaration in declarations.items():
         name = declaration.file
@@ -79,7 +81,11 @@ def _places_of(
             continue
         if name not in texts:
             texts[name] = text_of(name, files)
-        places[power] = PowerPlace(name, line_of(declaration, texts[name]), declaration.is_prose)
+        located[name] += 1
+        line = None
+        if located[name] <= limits.LINES_LOCATED:
+            line = line_of(declaration, texts[name])
+        places[power] = PowerPlace(name, line, declaration.is_prose)
     return places
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from skillchop.model.powers import PowerKind
 from skillchop.package.powers.declared import Declaration
@@ -24,7 +25,7 @@ def line_of(declaration: Declaration, text: str) -> int | None:
 
     Parsers keep no positions, and a value may be folded or escaped. Its key is then the answer.
     """
-    position = None
+    position = _position_of_key(declaration.kind, text)
     for pattern in _patterns(declaration):
         match = re.compile(pattern).search(text, position or 0)
         if match:
@@ -34,16 +35,27 @@ def line_of(declaration: Declaration, text: str) -> int | None:
     return text.count("\n", 0, position) + 1
 
 
+@lru_cache(maxsize=len(_KEY_BY_KIND))  # A file's declarations come one after the other.
+def _position_of_key(kind: PowerKind, text: str) -> int | None:
+    key = _KEY_BY_KIND.get(kind)
+    if key and (match := re.search(rf"(?im)(?:^[ \t]*|[\"'])(?:{key})[\"']?[ \t]*:", text)):
+        return match.start()
+    return None
+
+
 def _patterns(declaration: Declaration) -> Iterator[str]:
     if declaration.kind is PowerKind.INLINE_COMMAND:
         command = re.escape(declaration.subject.removeprefix("@"))
         yield rf"!`\s*@?{command}\s*`|!\s*@?{command}\s*(?:```|~~~|\Z)|@\"?{command}(?![\w/])"
         return
-    key = _KEY_BY_KIND.get(declaration.kind)
-    if key:
-        yield rf"(?im)(?:^[ \t]*|[\"'])(?:{key})[\"']?[ \t]*:"
     for part in declaration.subject.split(": "):
         line = part.strip().partition("\n")[0]
         spellings = {line, json.dumps(line, ensure_ascii=False)[1:-1]}
         if line:
-            yield rf"(?<![\w-])(?:{'|'.join(map(re.escape, spellings))})(?![\w(-])"
+            yield "|".join(map(_as_a_word, spellings))
+
+
+def _as_a_word(text: str) -> str:
+    """The pattern looks behind only after the text, which `re` then finds many times faster."""
+    escaped = re.escape(text)
+    return rf"{escaped}(?<![\w-]{escaped})(?![\w(-])"

@@ -5,6 +5,7 @@ over counts too, unless it is known to do nothing.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from posixpath import basename, join
@@ -78,6 +79,10 @@ class PluginPowers:
             path = inside(name, root)
             if path:
                 self._members[folded(path)] = name
+        self._by_place: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        for path, name in self._members.items():
+            for place in plugin.places_at(path):
+                self._by_place[place][path] = name
         self._read: set[tuple[ComponentKind, str]] = set()
         self._manifests = self._find_manifests()
         self.declarations: list[Declaration] = []
@@ -182,12 +187,7 @@ class PluginPowers:
 
     def _names_at(self, place: str) -> dict[str, str]:
         """Return the name of the file at a place, or of each in that folder, by its path."""
-        place = folded(place)
-        return {
-            path: name
-            for path, name in self._members.items()
-            if path == place or inside(path, place)
-        }
+        return self._by_place[folded(place)]
 
     def _at(self, kind: ComponentKind, place: str, actor: Actor | None) -> Iterator[Declaration]:
         for path, name in self._names_at(place).items():

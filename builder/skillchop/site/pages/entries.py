@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from skillchop import limits
 from skillchop.index import versions
 from skillchop.model import NOT_DECLARED, PLUGIN_MANIFEST, JsonObject, Kind
 from skillchop.model.citations import Citation
@@ -93,11 +94,19 @@ def _supporting_pages(
     articles: Mapping[str, Mapping[str, Article]],
     variables: Mapping[str, object],
 ) -> dict[str, bytes]:
-    """Render, in one language, the `articles` that are given by address and then by language."""
+    """Render, in one language, the `articles` that are given by address and then by language.
+
+    Each page lists its neighbours. The entry's own page lists them all.
+    """
     files: dict[str, bytes] = {}
-    for address, translations in articles.items():
-        own = {"article": translations[language], "anchors": _anchors(translations, language)}
-        files |= Page(context, language, address).file("document.html", **variables, **own)
+    in_order = list(articles)
+    for start in range(0, len(in_order), limits.NEIGHBOURS_LISTED):
+        group = in_order[start : start + limits.NEIGHBOURS_LISTED]
+        neighbours = {address: articles[address][language] for address in group}
+        for address, article in neighbours.items():
+            anchors = _anchors(articles[address], language)
+            own = {"article": article, "anchors": anchors, "supporting": neighbours}
+            files |= Page(context, language, address).file("document.html", **{**variables, **own})
     return files
 
 

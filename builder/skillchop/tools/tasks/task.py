@@ -12,7 +12,7 @@ import jsonschema_rs
 from skillchop import limits
 from skillchop.diagnostics import Diagnostic, Location, error, shorten, suggestion
 from skillchop.errors import InvalidSource
-from skillchop.formats import decode, json
+from skillchop.formats import decode, json, schemas
 from skillchop.fs.files import digest_of, digest_of_file
 from skillchop.model import JsonObject
 from skillchop.tools import runs
@@ -170,6 +170,8 @@ def prepare(tool: LoadedTool, task: Task, run_id: str) -> PreparedTask:
             paths.append(check_path(name, role, written, roots, supplied))
         except UnfitPath as unfit:
             problems.append(_path_problem(task, name, role, str(unfit)))
+            if len(problems) > limits.REPLY_ITEMS:
+                break
     texts = {name: value for name, value in parameters.items() if name not in tool.path_roles}
     # A path is passed in full, so it never starts with `-`: any absolute one stands for it here.
     in_full = {name: "/" for name in parameters.keys() - texts if parameters[name]}
@@ -230,7 +232,7 @@ def _check_inputs(tool: LoadedTool, task: Task, parameters: JsonObject) -> Itera
         yield task.problem("task.input-unknown", name, f"the tool has no input `{name}`", hint)
     known = {name: value for name, value in parameters.items() if name in inputs}
     validator = jsonschema_rs.Draft202012Validator(schema, offline=True, mask="the value")
-    for failure in validator.iter_errors(known):
+    for failure in schemas.failures(validator, known):
         keys = [str(key) for key in failure.instance_path]
         message = failure.message
         input_name = None
