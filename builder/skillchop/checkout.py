@@ -7,7 +7,6 @@ from skillchop.bundle.check import open_zip
 from skillchop.client.catalog import OpenCatalog
 from skillchop.client.fetchers import MemoryFetcher
 from skillchop.client.index.reader import IndexReader
-from skillchop.client.index.search import Searcher
 from skillchop.errors import SkillchopError
 from skillchop.index.compose import compose
 from skillchop.index.versions import Version
@@ -52,15 +51,7 @@ class CheckoutCatalog(OpenCatalog):
         """Return the index, which is in memory."""
         return self._index
 
-    def keep(self) -> None:
-        """Make the search index too, while the sources are as they were read."""
-        super().keep()
-        self.searcher.index()
-
-    def _new_searcher(self) -> Searcher:
-        return Searcher(self._index, self._search_index)
-
-    def _search_index(self) -> BuiltIndex:
+    def _make_search_index(self) -> BuiltIndex:
         with JobPool(self._workspace.root, self._progress) as pool:
             open_cache(self._workspace.root, pool)
             return self._workspace.search_index(pool)

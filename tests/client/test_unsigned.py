@@ -469,6 +469,22 @@ def test_a_yank_that_an_editor_saved_again_still_counts(sources):
         assert catalog.skill("pdf").status == "yanked"
 
 
+def test_only_a_search_makes_the_search_index_and_a_commit_keeps_it(sources, cli):
+    sources.skill("kilns", "They burn coal.\n")
+    sources.commit()
+
+    def run(*command):
+        result = cli(*command, "--from", sources.root.as_uri(), "--verbose").ok()
+        return "kilns" in result.out, "entries for search" in result.err
+
+    assert run("list") == (True, False)
+    assert run("search", "coal") == (True, True)
+    assert run("search", "coal") == (True, False)
+    sources.skill("kilns", "They burn peat.\n")
+    sources.commit()
+    assert run("search", "peat") == (True, True)
+
+
 def test_the_kept_index_of_a_tag_learns_of_a_later_yank(sources, cli):
     def status():
         where = "--from", sources.root.as_uri(), "--ref", "v1"

@@ -26,7 +26,7 @@ from skillchop.client.index.listing import listing
 from skillchop.client.index.prefetch import prefetch
 from skillchop.client.index.query import Listing
 from skillchop.client.index.reader import IndexReader
-from skillchop.client.index.search import Searcher
+from skillchop.client.index.search import Searcher, index_of_records
 from skillchop.client.state.cache import FileCache
 from skillchop.diagnostics import Diagnostic
 from skillchop.errors import SkillchopError
@@ -41,6 +41,7 @@ from skillchop.model.reviews import Review
 from skillchop.model.sources import LeftOut
 from skillchop.package.files import PackageFiles
 from skillchop.reviews.content import files_of_method, files_of_tool
+from skillchop.search.build import BuiltIndex
 from skillchop.trust import rules
 from skillchop.trust.root import SignedRoot, verify_root
 from skillchop.trust.rules import Purpose, SignerIdentity, TrustOptions
@@ -227,11 +228,12 @@ class OpenCatalog(ABC):
     def searcher(self) -> Searcher:
         """What answers searches of this state, and keeps the files that they have read."""
         if not self._searcher or self._searcher.reader is not self.index():
-            self._searcher = self._new_searcher()
+            self._searcher = Searcher(self.index(), self._make_search_index)
         return self._searcher
 
-    def _new_searcher(self) -> Searcher:
-        return Searcher(self.index())
+    def _make_search_index(self) -> BuiltIndex:
+        """Only a catalog that publishes none is asked."""
+        return index_of_records(self.index())
 
     @property
     def key_chain(self) -> tuple[str, ...]:
@@ -402,6 +404,7 @@ def _kept(searcher: Searcher) -> Searcher:
     index.keep_files()
     if not index.site:
         index.read_all()
+        search_index = searcher.index()  # One is made while the sources are as they were read.
         if searcher.link:
-            searcher.index().load_all()
+            search_index.load_all()
     return searcher

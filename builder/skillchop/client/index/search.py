@@ -21,7 +21,7 @@ from skillchop.model import JsonObject, Kind, layout
 from skillchop.model.filters import FILTERS, REVIEWED, SORT
 from skillchop.model.index import SEARCH_INDEX, Item
 from skillchop.model.published import Link
-from skillchop.search.build import BuiltIndex, build_index
+from skillchop.search.build import BuiltIndex, RunJobs, build_index, run_here
 from skillchop.search.context import Context, best_context, lines_of
 from skillchop.search.entries import entries_of, facets_of, main_documents
 from skillchop.search.format import Card
@@ -42,9 +42,9 @@ class Searcher:
     ) -> None:
         """`make_index` is for a catalog that publishes none. By default it reads each record."""
         self.reader = reader
-        self._make_index = make_index or partial(_index_of_records, reader)
+        self._make_index = make_index or partial(index_of_records, reader)
         self.link = SEARCH_INDEX.read(reader.root)
-        """None for a checkout, and for a site that version 0.1.0 built."""
+        """None for an unsigned catalog, and for a site that version 0.1.0 built."""
         self._index: SearchIndex | None = None
 
     def index(self) -> SearchIndex:
@@ -151,7 +151,10 @@ class Searcher:
         return self.reader.fetch(link.url, link.digest, limits.DATA_BYTES)
 
 
-def _index_of_records(reader: IndexReader) -> BuiltIndex:
+def index_of_records(
+    reader: IndexReader, glossary: Sequence[str] = (), run: RunJobs = run_here
+) -> BuiltIndex:
+    """Make the search index of a catalog that publishes none."""
     items = [item for kind in Kind for item in reader.items(kind)]
     reader.expect_files(item.record for item in items)
     records = [reader.record_of(item) for item in items]
@@ -159,7 +162,7 @@ def _index_of_records(reader: IndexReader) -> BuiltIndex:
     reader.expect_files(documents, limits.FILE_BYTES)
     texts = {document: reader.document(document) for document in documents}
     entries = entries_of(records, reader.collections(), texts.__getitem__)
-    return build_index(reader.root.provider_id, entries, glossary_file())
+    return build_index(reader.root.provider_id, entries, glossary_file(glossary), run)
 
 
 def search_together(

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from posixpath import normpath
 
 from msgspec import structs
@@ -17,6 +17,7 @@ from skillchop.catalog.settings import SITE
 from skillchop.client.catalog import OpenCatalog
 from skillchop.client.fetchers import MemoryFetcher
 from skillchop.client.index.reader import IndexReader, not_found_among
+from skillchop.client.index.search import index_of_records
 from skillchop.client.unsigned.examine import SKILLS_WORTH_A_WORKER, Examiner
 from skillchop.client.unsigned.folders import plugin_at, plugins_around, plugins_below, skills_below
 from skillchop.client.unsigned.index import OwnIndexReader, UnsignedIndex, compose_unsigned
@@ -30,7 +31,7 @@ from skillchop.fs.paths import inside
 from skillchop.index.records import records_of
 from skillchop.index.reviews import listed_reviews, review_files, with_reviews
 from skillchop.index.versions import Version
-from skillchop.jobs.pool import Progress
+from skillchop.jobs.pool import JobPool, Progress
 from skillchop.model import (
     Kind,
     id_of,
@@ -54,6 +55,7 @@ from skillchop.model.reviews import REVIEWS, ListedReviews, Review
 from skillchop.model.sources import Catalog, LeftOut, Package, Settings
 from skillchop.package.files import PackageFiles
 from skillchop.reviews.folder import StoredReview
+from skillchop.search.build import BuiltIndex
 
 
 class UnsignedCatalog(OpenCatalog):
@@ -65,6 +67,7 @@ class UnsignedCatalog(OpenCatalog):
         self._examiner = Examiner()
         self._reader: PackageReader | None = None
         self._index: IndexReader | None = None
+        self._terms: Sequence[str] = ()
         self._by_name: dict[str, FoundPackage | None] = {}
         self._records: dict[str, PackageRecord] = {}
         """By `key_of`."""
@@ -90,6 +93,7 @@ class UnsignedCatalog(OpenCatalog):
             fetcher = MemoryFetcher(self.origin.address or "", index.files)
             self._index = OwnIndexReader(fetcher, index.root, self.reviews_of)
             self.refused = index.refused
+            self._terms = index.glossary
         return self._index
 
     def files(self, record: PackageRecord, version: Version) -> PackageFiles:
@@ -290,6 +294,10 @@ class UnsignedCatalog(OpenCatalog):
             reviews=self._review_files,
             progress=self._progress,
         )
+
+    def _make_search_index(self) -> BuiltIndex:
+        with JobPool(None, self._progress) as pool:
+            return index_of_records(self.index(), self._terms, partial(pool.run, quiet=True))
 
     def _glossary(self) -> tuple[str, ...]:
         """Return the tree's own terms for search, unless their file has a fault."""

@@ -24,25 +24,24 @@ from skillchop.index.records import documents_of, records_of
 from skillchop.jobs.pool import JobPool, Progress
 from skillchop.model import JsonObject, Kind, layout
 from skillchop.model.collections import Collection
-from skillchop.model.index import SEARCH_INDEX, IndexRoot
+from skillchop.model.index import IndexRoot
 from skillchop.model.records import PackageRecord, Record
 from skillchop.model.reviews import Review
 from skillchop.model.sources import Catalog, Package, Settings
-from skillchop.search.build import build_index
-from skillchop.search.entries import entries_of
-from skillchop.search.glossary import glossary_file
+from skillchop.search.build import BuiltIndex
 
 _log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
 class UnsignedIndex(Struct, frozen=True):
-    """The files that a site of these skills would have, but for pages and bundles."""
+    """The files that a site of these skills would have, but for pages, bundles and search."""
 
     root: IndexRoot
     files: dict[str, bytes]
     refused: tuple[str, ...]
     """The names of the skills that it leaves out, since they could not be installed."""
+    glossary: tuple[str, ...]
     default_branch: str | None = None
     """The commit of the default branch, if later yanks or reviews were looked for there."""
 
@@ -87,19 +86,16 @@ def compose_unsigned(
     with JobPool(None, progress) as pool:
         catalog = Catalog(settings, (), (), (), ())
         catalog = catalog.with_packages(_with_documents(skills, settings, pool))
-        files = {name: skill.files for name, skill in by_name.items()}
-        records = [
-            complete(record, by_name[record.name])
-            for record in records_of(catalog, files, releases={}, retired={}, drafts=())
-            if isinstance(record, PackageRecord)
-        ]
-        texts = {layout.document(each.file.digest): each.file for each in documents_of(catalog)}
-        entries = entries_of(records, collections, lambda text: texts[text.url])
-        run = partial(pool.run, quiet=True)
-        search = build_index(settings.provider_id, entries, glossary_file(glossary), run)
-    index = compose(settings, records, collections, SEARCH_INDEX.entry(search.head), reviews)
-    documents = {url: file.read() for url, file in texts.items()}
-    return UnsignedIndex(index.root, index.files | search.files | documents, tuple(refused))
+    files = {name: skill.files for name, skill in by_name.items()}
+    records = [
+        complete(record, by_name[record.name])
+        for record in records_of(catalog, files, releases={}, retired={}, drafts=())
+        if isinstance(record, PackageRecord)
+    ]
+    index = compose(settings, records, collections, reviews=reviews)
+    texts = (document.file for document in documents_of(catalog))
+    documents = {layout.document(file.digest): file.read() for file in texts}
+    return UnsignedIndex(index.root, index.files | documents, tuple(refused), tuple(glossary))
 
 
 def _with_documents(
@@ -122,23 +118,23 @@ def _with_documents(
     return tuple(read)
 
 
-def kept_index(path: Path, commit: str) -> UnsignedIndex | None:
-    """Return the index that this version of skillchop made of a commit, if it is still there."""
+def kept_index(path: Path, state: str, kind: type[T]) -> T | None:
+    """Return the index that this version of skillchop made of a state, if it is still there."""
     with suppress(OSError, SkillchopError, msgspec.DecodeError):
         seal, _, data = read_bounded(path, limits.GIT_CACHE_BYTES).partition(b"\n")
-        if seal == _seal(commit, data):
-            return msgspec.msgpack.decode(data, type=UnsignedIndex)
-    _log.debug("no index of %s is kept", commit)
+        if seal == _seal(state, data):
+            return msgspec.msgpack.decode(data, type=kind)
+    _log.debug("no index of %s is kept", state)
     return None
 
 
-def keep_index(path: Path, commit: str, index: UnsignedIndex) -> None:
-    """Store the index of a commit, in the place of an earlier one."""
+def keep_index(path: Path, state: str, index: UnsignedIndex | BuiltIndex) -> None:
+    """Store the index of a repository's state, in the place of an earlier one."""
     with suppress(OSError):  # It is then made again.
         data = msgspec.msgpack.encode(index)
-        write_atomically(path, _seal(commit, data) + b"\n" + data, flush=False)
+        write_atomically(path, _seal(state, data) + b"\n" + data, flush=False)
 
 
-def _seal(commit: str, data: bytes) -> bytes:
+def _seal(state: str, data: bytes) -> bytes:
     """The first line of a kept index: it tells one that is out of date, or damaged."""
-    return f"{__version__} {commit} {zlib.crc32(data)}".encode()
+    return f"{__version__} {state} {zlib.crc32(data)}".encode()

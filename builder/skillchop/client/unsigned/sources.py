@@ -23,6 +23,7 @@ from skillchop.jobs.pool import Progress
 from skillchop.model.addresses import FOLDER, REPOSITORY, split_ref, with_ref
 from skillchop.model.releases import Origin
 from skillchop.reviews.folder import StoredReview
+from skillchop.search.build import BuiltIndex
 
 
 class RepositoryCatalog(UnsignedCatalog):
@@ -150,13 +151,23 @@ class RepositoryCatalog(UnsignedCatalog):
         if not self._commit:
             self._repository.start_fetching(self._ref, whole=False)
         path = self._repository.derived_file(f"index {self._ref}")
-        index = kept_index(path, self.revision())
+        index = kept_index(path, self.revision(), UnsignedIndex)
         if index and self._is_current(index.default_branch):
             self._yanks_read_at = self._yanks_read_at or index.default_branch
             return index
         index = super()._make_index()
         index = structs.replace(index, default_branch=self._yanks_read_at)
         keep_index(path, self.revision(), index)
+        return index
+
+    def _make_search_index(self) -> BuiltIndex:
+        path = self._repository.derived_file(f"search {self._ref}")
+        # A later yank changes the records of a commit.
+        state = f"{self.revision()} {self.index().root.catalog_revision}"
+        index = kept_index(path, state, BuiltIndex)
+        if not index:
+            index = super()._make_search_index()
+            keep_index(path, state, index)
         return index
 
     def _is_current(self, default_branch: str | None) -> bool:
