@@ -90,3 +90,13 @@ def test_past_the_limit_a_power_is_still_found_with_its_file():
     places = PackageFiles.of({"SKILL.md": body.encode()}).places.values()
     assert {place.file for place in places} == {"SKILL.md"}
     assert [place.line for place in places] == [*range(1, count - 1), None, None]
+
+
+@pytest.mark.parametrize("unit", ["-", "a-", "\\", "a: "])
+def test_a_very_long_command_has_its_line_and_its_script(unit):
+    command = f"${{SCRIPT:-go.sh}} {unit * 200_000}x"
+    hooks = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": command}]}]}}
+    written = {"hooks/hooks.json": json.dumps(hooks, indent=1).encode(), "go.sh": b"true"}
+    places = PackageFiles.of(written).places
+    found = {(at.file, at.line) for power, at in places.items() if power.kind == "hook"}
+    assert found == {("hooks/hooks.json", 8), ("go.sh", None)}

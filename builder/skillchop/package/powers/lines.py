@@ -18,6 +18,9 @@ _KEY_BY_KIND = {
     PowerKind.AUTHENTICATION: "tool_id",
     PowerKind.REQUIREMENT: "requirements",
 }
+# Each part of a subject is compiled into a pattern, which is slow.
+_MOST_PARTS = 20
+_COMPARED_LENGTH = 200
 
 
 def line_of(declaration: Declaration, text: str) -> int | None:
@@ -45,10 +48,10 @@ def _position_of_key(kind: PowerKind, text: str) -> int | None:
 
 def _patterns(declaration: Declaration) -> Iterator[str]:
     if declaration.kind is PowerKind.INLINE_COMMAND:
-        command = re.escape(declaration.subject.removeprefix("@"))
+        command = _literal(declaration.subject.removeprefix("@"))
         yield rf"!`\s*@?{command}\s*`|!\s*@?{command}\s*(?:```|~~~|\Z)|@\"?{command}(?![\w/])"
         return
-    for part in declaration.subject.split(": "):
+    for part in declaration.subject.split(": ", _MOST_PARTS):
         line = part.strip().partition("\n")[0]
         spellings = {line, json.dumps(line, ensure_ascii=False)[1:-1]}
         if line:
@@ -57,5 +60,11 @@ def _patterns(declaration: Declaration) -> Iterator[str]:
 
 def _as_a_word(text: str) -> str:
     """The pattern looks behind only after the text, which `re` then finds many times faster."""
-    escaped = re.escape(text)
-    return rf"{escaped}(?<![\w-]{escaped})(?![\w(-])"
+    literal = _literal(text)
+    return rf"{literal}(?<![\w-]{literal})(?![\w(-])"
+
+
+def _literal(text: str) -> str:
+    """Return a pattern for a text's start and its length."""
+    skipped = max(0, len(text) - _COMPARED_LENGTH)
+    return f"{re.escape(text[:_COMPARED_LENGTH])}(?s:.{{{skipped}}})"

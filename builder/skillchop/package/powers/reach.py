@@ -28,6 +28,8 @@ _VARIABLE = re.compile(
     r"\$\([^()\n]{0,200}\)|[$#]?\{[^{}\n]{0,200}\}|\$(?:env:)?\w+|%\w+%|%[sd]"
     r"|[\"'] ?\+(?= ?\w)|(?<=[\w)] )\+ ?[\"']|(?<=[\w)])\+[\"']"
 )
+# The default in `${NAME:-run.sh}`. It starts only where a word does, or a long one would take ages.
+_DEFAULT = re.compile(r"(?<![\w./-])[\w./]*+-([\w./-]++)\}")
 # Lines with nothing in them that could start a command.
 _PLAIN_REST = r"(?:>&2|[^\n|>;&`$]|\$(?!\())*+$"
 _COMMENT = re.compile(rf"^[ \t]*+(?:#(?![!\w])|//(?!\w)){_PLAIN_REST}", re.MULTILINE)
@@ -153,7 +155,7 @@ def _paths_in(text: str) -> set[Parts]:
     patterns = _VARIABLE.sub("*", text)
     joined = re.sub(r"\\\n|[\"'\\]", "", patterns)
     words = _WORD.findall(f"{joined} {patterns} {text}".replace("\\", "/"))
-    words += re.findall(r":?-([\w./-]+)\}", text)  # The default in `${NAME:-run.sh}`.
+    words += _DEFAULT.findall(text)
     paths = (tuple(filter(None, word.rstrip(".").split("/"))) for word in set(words))
     return set(filter(None, paths))
 
