@@ -252,3 +252,9 @@ def test_what_a_plugin_ships_is_not_taken_for_test_data(sources):
     assert added == [f"{folder}/SKILL.md" for folder in shipped]
     collections = (sources.root / "catalog/collections.yaml").read_text()
     assert [f"- {name}\n" in collections for name in "abcde"] == [True, True, True, False, False]
+
+
+def test_the_first_build_reads_no_skill_that_init_has_read(sources):
+    sources.write("skills/a/SKILL.md", "---\nname: a\ndescription: About a.\n---\nText.\n")
+    sources.run("init").ok()
+    assert "skills: 1 cache hits, 0 misses" in sources.run("build", "--verbose").ok().err

@@ -51,7 +51,7 @@ def read_settings(checkout: Checkout, findings: Findings) -> Settings:
             parsed = read_yaml(checkout.file(path))
             fields = _valid_fields(parsed, findings)
     languages = tuple(dict.fromkeys(map(language_tag, fields.get("languages", DEFAULT_LANGUAGES))))
-    provider_id = fields.get("provider_id") or _default_provider_id(checkout)
+    provider_id = fields.get("provider_id") or default_provider_id(checkout)
     base_url = None
     if "base_url" in fields:
         base_url = fields["base_url"].rstrip("/") + "/"
@@ -141,7 +141,8 @@ def _publisher(fields: JsonObject, languages: Sequence[str]) -> Publisher | None
     return Publisher(name, written.get("link"), contact or None, contact_link)
 
 
-def _default_provider_id(checkout: Checkout) -> str:
+def default_provider_id(checkout: Checkout) -> str:
+    """Return the id of a catalog that declares none, which is also the one that `init` writes."""
     name = checkout.root.name
     remote = checkout.git and checkout.git.remote()
     if remote:

@@ -25,12 +25,16 @@ _SECRET_BYTES = 32
 _PROVIDER_LINE = re.compile(rb"(?m)^provider_id:[ \t\"']*([\w.-]+)")
 
 
-def open_cache(root: Path, pool: JobPool) -> None:
-    """Have `pool` use the cache of the catalog at `root`, if there is a secret for it."""
-    pool.use_cache(_name_of(root), _publishers_secret(root) or _machines_secret(root))
+def open_cache(root: Path, pool: JobPool, future_id: str | None = None) -> None:
+    """Have `pool` use the cache of the catalog at `root`, if there is a secret for it.
+
+    A folder that is about to get its settings uses the cache of its `future_id`.
+    """
+    name = _declared_id(root) or future_id or environment.name_for(root)
+    pool.use_cache(name, _publishers_secret(root) or _machines_secret(root))
 
 
-def _name_of(root: Path) -> str:
+def _declared_id(root: Path) -> str | None:
     """Return a name that all clones of a catalog share. A wrong one costs only cache misses."""
     for suffix in YAML_SUFFIXES:
         with suppress(OSError, ValueError, SkillchopError):
@@ -39,7 +43,7 @@ def _name_of(root: Path) -> str:
                 continue
             if line := _PROVIDER_LINE.search(read_bounded(path, limits.DATA_BYTES)):
                 return line[1].decode()
-    return environment.name_for(root)
+    return None
 
 
 def _publishers_secret(root: Path) -> bytes | None:

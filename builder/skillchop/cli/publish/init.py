@@ -10,6 +10,7 @@ from skillchop.catalog.files.checkout import Checkout
 from skillchop.catalog.init import Scan, initialise
 from skillchop.catalog.settings import (
     INSTALL_FROM_HINT,
+    default_provider_id,
     is_install_source,
     read_settings,
     write_install_from,
@@ -59,7 +60,7 @@ def init(terminal: Terminal, root: Path, github_pages: bool, install_from: str |
             install_from = click.prompt(question, err=True)
         workflow = plan_workflow(root, install_from)
     with recovering(terminal, root) as recovered, job_pool(terminal, root) as pool:
-        open_cache(root, pool)
+        open_cache(root, pool, default_provider_id(Checkout(root)))
         scan = initialise(root, pool, terminal.confirm if terminal.interactive else None)
     if install_from:
         path = write_install_from(Checkout(root), install_from)
