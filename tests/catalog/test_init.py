@@ -159,6 +159,7 @@ def test_a_skill_that_init_would_add_is_reported_wherever_it_is(sources, folder,
         ("metadata:\n  internal: # for now\n    ON\n", False),
         ("internal: 1\n", False),
         ("metadata:\n  internal: false\n", True),
+        pytest.param(f"metadata:\n  note: 'internal{':' * 500_000}'\n", True, id="many colons"),
         ("metadata:\n  note: 'internal: true'\n", True),
     ],
 )

@@ -4,6 +4,8 @@ import os
 
 import pytest
 
+from skillchop.catalog.skills.mentions import without_comments
+
 ENTRY = "skills/a/SKILL.md"
 LACKS = "org.skillchop/lacks"
 
@@ -262,3 +264,18 @@ def test_a_record_is_the_same_where_the_disk_ignores_letter_case(monorepo, monke
     monkeypatch.setattr(os.path, "exists", in_any_case(os.path.exists))
     monkeypatch.setattr(os.path, "isfile", in_any_case(os.path.isfile))
     assert record(monorepo) == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "left"),
+    [
+        ("a: b # see x/y.md", "a: b "),
+        ("  # see x/y.md", ""),
+        ('a: "b # c" # see x/y.md', 'a: "b # c" '),
+        ('a: "' + " # " * 300_000 + '"', None),
+    ],
+    ids=["after a value", "alone", "after one in quotes", "very many in quotes"],
+)
+def test_only_the_comments_of_a_header_are_dropped(line, left):
+    kept = line if left is None else left
+    assert without_comments(f"---\n{line}\n---\n") == f"---\n{kept}\n---\n"

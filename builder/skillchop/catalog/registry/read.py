@@ -32,7 +32,9 @@ _WRITTEN_BY_US = ("catalog/releases", "catalog/reviews", DEFAULT_OUT)
 _HOST_FOLDERS = {".codex", *(host.project.split("/")[0] for host in HOSTS.values())} - {"."}
 _TEST_FOLDER = re.compile(r"(?i)_*(tests?|fixtures?|test[-_]?(data|fixtures)|evals|e2e)_*")
 _YES = ("true", "yes", "y", "on", "1")
-_SAYS_INTERNAL = re.compile(rf"internal\W*:(?:#.*\n|!!bool|\W)*+(?i:{'|'.join(_YES)})\b".encode())
+_SAYS_INTERNAL = re.compile(
+    rf"internal[^\w:]*+:(?:#.*|!!bool|\W)*+(?i:{'|'.join(_YES)})\b".encode()
+)
 
 
 class Registry(Struct, frozen=True):

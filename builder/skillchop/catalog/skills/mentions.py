@@ -35,14 +35,15 @@ _CODE_OR_COMMENT = re.compile(
 _LINK_AS_COMMENT = re.compile(r"\]: *(?:#|<>) ")
 _HTML_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _HEADER = re.compile(r"\ufeff?---\s*?\n.*?\n---", re.DOTALL)
-_YAML_COMMENT = re.compile(r"^[ \t]*#.*|(?<= )# [^\"'\n]*$", re.MULTILINE)
+# The group is a `#` that a quote follows. That is inside a value, and stays.
+_YAML_COMMENT = re.compile(r"^[ \t]*#.*|(?<= )(?:(# [^\"'\n]*+[\"'])|# .*)", re.MULTILINE)
 
 
 def without_comments(text: str) -> str:
     """Return a document without the comments of its header and its body. Every line stays."""
     header = _HEADER.match(text)
     if header and "#" in header[0]:
-        text = _YAML_COMMENT.sub("", header[0]) + text[header.end() :]
+        text = _YAML_COMMENT.sub(r"\1", header[0]) + text[header.end() :]
     if "<!--" not in text and not _LINK_AS_COMMENT.search(text):
         return text
     return _CODE_OR_COMMENT.sub(_without_comment, text)
