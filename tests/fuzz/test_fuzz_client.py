@@ -18,7 +18,7 @@ from skillchop.client.catalog import open_source
 from skillchop.client.catalog_set import open_one
 from skillchop.client.connection import TrustSession
 from skillchop.client.http.tokens import NO_TOKENS, Credentials
-from skillchop.client.unsigned.index import kept_index
+from skillchop.client.unsigned.index import UnsignedIndex, kept_index
 from skillchop.errors import SkillchopError
 from skillchop.fs import environment
 from skillchop.git.fetch import RemoteRepository, Remotes
@@ -154,11 +154,11 @@ def test_kept_index(sources):
         catalog.index()
     [file] = environment.cache_folder().glob("repositories/*/derived/*")
     good = file.read_bytes()
-    index = kept_index(file, commit)
+    index = kept_index(file, commit, UnsignedIndex)
     assert index
     for chance in rounds():
         file.write_bytes(damaged(good, chance))
-        assert kept_index(file, commit) in (None, index)
+        assert kept_index(file, commit, UnsignedIndex) in (None, index)
 
 
 def test_release_log_of_a_folder(sources):
