@@ -149,6 +149,14 @@ def _no_links_under_wine(monkeypatch):
 
 
 @pytest.fixture
+def own_temporary_folder(tmp_path_factory, monkeypatch):
+    """For a test that kills commands, which then cannot delete their temporary files."""
+    folder = str(tmp_path_factory.mktemp("temporary"))
+    monkeypatch.setattr("tempfile.tempdir", folder)
+    monkeypatch.setenv("TMPDIR", folder)
+
+
+@pytest.fixture
 def cli(capsys, request, monkeypatch):
     """Run `skillchop` in this process.
 

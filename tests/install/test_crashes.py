@@ -12,6 +12,8 @@ import pytest
 from skillchop.install.write import swap
 from support import tree
 
+pytestmark = pytest.mark.usefixtures("own_temporary_folder")
+
 KILLED = 99
 # Dies, with no clean-up, before its Nth write. A line in a loop counts for its first two turns.
 DYING = f"""

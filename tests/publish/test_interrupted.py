@@ -14,7 +14,7 @@ from skillchop.cli import main
 from skillchop.errors import SkillchopError
 from support import Sources, tree
 
-pytestmark = pytest.mark.only_on("posix")
+pytestmark = [pytest.mark.only_on("posix"), pytest.mark.usefixtures("own_temporary_folder")]
 
 KILLED, RAN_TO_ITS_END = 99, 98
 LINES = "".join(f"Line {number}.\n" for number in range(9))
@@ -22,12 +22,6 @@ UPDATE = "import", "--update", "--yes"
 BUMP = "release", "a", "b", "--bump", "patch", "--yes"
 # Nothing depends on these until the next rename, so one step stands for them all.
 STAGED = re.compile(r"\.pending/[1-9]|\.tmp$")
-
-
-@pytest.fixture(autouse=True)
-def _own_temporary_folder(tmp_path_factory, monkeypatch):
-    """A killed command cannot delete its temporary files."""
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path_factory.mktemp("temporary")))
 
 
 def kill():
