@@ -7,7 +7,6 @@ import jsonschema_rs
 from skillchop.catalog.declarations import DeclaredFields
 from skillchop.catalog.tools.json_schemas import validator_of
 from skillchop.diagnostics import Diagnostic, error, suggestion, warning
-from skillchop.formats import schemas
 from skillchop.model import JsonObject
 
 _KEYS = ("entrypoint", "default_arguments")
@@ -62,7 +61,7 @@ def _as_text(tool: DeclaredFields, key: str) -> object:
 
 def _fault_of(validator: jsonschema_rs.Validator, name: str, value: object) -> str | None:
     """Say why a value does not fit the input `name`. Rules on several inputs do not count."""
-    for violation in schemas.failures(validator, {name: value}):
+    for violation in validator.iter_errors({name: value}):
         if violation.evaluation_path[:2] == ["properties", name]:
             return f"the default breaks the schema of the input `{name}`: {violation.message}"
     return None
