@@ -93,6 +93,11 @@ def parents(path: str) -> Iterator[str]:
         yield path
 
 
+def with_parents(path: str) -> tuple[str, ...]:
+    """Return a path, and then each folder around it. The last is the root, which is `""`."""
+    return (path, *parents(path), "")
+
+
 def inside(path: str, folder: str) -> str | None:
     """Return `path` relative to `folder`, or None if it is outside. The root is `""`."""
     if not folder:

@@ -14,7 +14,7 @@ from typing import Self
 
 from skillchop.errors import SkillchopError
 from skillchop.fs.litter import is_litter
-from skillchop.fs.paths import inside, parents
+from skillchop.fs.paths import inside, with_parents
 from skillchop.git.process import isolated, run_git, users_environment
 from skillchop.git.remotes import web_address
 from skillchop.model.sources import Revision
@@ -377,7 +377,7 @@ def _any_above(paths: Iterable[str]) -> bool:
 
 def _affected(paths: Iterable[str]) -> set[str]:
     """These files and every folder around them, the root as the empty string."""
-    return {affected for path in paths for affected in (path, *parents(path), "")}
+    return {affected for path in paths for affected in with_parents(path)}
 
 
 def composed(path: str) -> str:

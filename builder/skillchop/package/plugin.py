@@ -16,7 +16,7 @@ from typing import Any
 from skillchop import limits
 from skillchop.diagnostics import shorten
 from skillchop.formats import frontmatter, json, tokens
-from skillchop.fs.paths import inside, parents
+from skillchop.fs.paths import inside, with_parents
 from skillchop.model import ENTRY_FILE, PLUGIN_MANIFEST, JsonObject, Kind, package_name
 from skillchop.model.records import Component, ComponentKind
 from skillchop.model.releases import Cost
@@ -114,17 +114,13 @@ def places_of(manifest: JsonObject, kind: ComponentKind) -> list[str]:
     return list(dict.fromkeys(places))
 
 
-def places_at(path: str) -> list[str]:
-    """Return each place in which a host could find a file: itself, and the folders around it."""
-    return [path, *parents(path), ""]
-
-
 def files_of_kind(manifest: JsonObject, kind: ComponentKind, names: Collection[str]) -> list[str]:
     """Return those of a plugin's files that hold components of one kind, in order of name."""
     places = set(places_of(manifest, kind))
     found = []
     for name in names:
-        if any(is_component(kind, name, place) for place in places.intersection(places_at(name))):
+        around = places.intersection(with_parents(name))
+        if any(is_component(kind, name, place) for place in around):
             found.append(name)
     if kind is ComponentKind.SKILL and not found and ENTRY_FILE in names:
         return [ENTRY_FILE]

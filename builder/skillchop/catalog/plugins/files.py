@@ -38,7 +38,14 @@ from skillchop.catalog.skills.mentions import paths_in
 from skillchop.errors import Findings, InvalidSource
 from skillchop.formats import json
 from skillchop.fs.files import digest_of
-from skillchop.fs.paths import SKILL_VARIABLE, inside, is_pattern, local_target, parents
+from skillchop.fs.paths import (
+    SKILL_VARIABLE,
+    inside,
+    is_pattern,
+    local_target,
+    parents,
+    with_parents,
+)
 from skillchop.model import ENTRY_FILE, PLUGIN_MANIFEST, JsonObject
 from skillchop.model.records import ComponentKind
 from skillchop.model.sources import Cleanup, LeftOut, LeftOutReason, LocalPath, SourceFile
@@ -234,7 +241,7 @@ class _NamedFiles:
         kinds = (kind for kind in layout.RULES if kind is not ComponentKind.SKILL)
         places = {place for k in kinds for place in layout.places_of(self._plugin.manifest, k)}
         places = self._skills | places - {""}
-        return (name for name in names if not places.isdisjoint((name, *parents(name), "")))
+        return (name for name in names if not places.isdisjoint(with_parents(name)))
 
     def _named_by(self, name: str, commands: list[str]) -> Iterator[str]:
         """Yield the files whose paths a file holds, and add to `commands` what it may run."""

@@ -16,7 +16,7 @@ from skillchop.catalog.registry.read import is_skill_file
 from skillchop.diagnostics import Diagnostic, Location, error, warning
 from skillchop.errors import Findings, InvalidSource
 from skillchop.formats.licenses import is_license_file
-from skillchop.fs.paths import clashes, parents
+from skillchop.fs.paths import clashes, with_parents
 from skillchop.model import ENTRY_FILE
 from skillchop.model.sources import SourceFile
 from skillchop.package.licensing import the_one_declared
@@ -75,7 +75,7 @@ class Licenses:
         return the_one_declared(declared, nearest)
 
     def _nearest(self, folder: str) -> list[SourceFile]:
-        paths = next(filter(None, map(self._paths_in, (folder, *parents(folder), ""))), None)
+        paths = next(filter(None, map(self._paths_in, with_parents(folder))), None)
         if not paths:
             return self._of_the_repository
         if dirname(paths[0]) == folder:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from posixpath import join
 
 from skillchop.catalog.files.checkout import Checkout
-from skillchop.fs.paths import parents
+from skillchop.fs.paths import with_parents
 from skillchop.reviews.folder import OF_CATALOG, StoredReview, folder_of, is_review, parse_review
 
 
@@ -27,7 +27,7 @@ def is_in_catalog(checkout: Checkout, package_folder: str) -> bool:
 def _around(folder: str) -> tuple[str, ...]:
     if folder == ".":
         return ("",)
-    return (folder, *parents(folder), "")
+    return with_parents(folder)
 
 
 def read_reviews_in(

@@ -13,7 +13,7 @@ from typing import Any
 
 from skillchop.formats import frontmatter, json
 from skillchop.fs.files import digest_of
-from skillchop.fs.paths import folded, inside, parents
+from skillchop.fs.paths import folded, inside, parents, with_parents
 from skillchop.model import ENTRY_FILE, PLUGIN_MANIFEST, JsonObject
 from skillchop.model.powers import Actor, PowerKind
 from skillchop.model.records import ComponentKind
@@ -81,7 +81,7 @@ class PluginPowers:
                 self._members[folded(path)] = name
         self._by_place: defaultdict[str, dict[str, str]] = defaultdict(dict)
         for path, name in self._members.items():
-            for place in plugin.places_at(path):
+            for place in with_parents(path):
                 self._by_place[place][path] = name
         self._read: set[tuple[ComponentKind, str]] = set()
         self._manifests = self._find_manifests()
