@@ -21,7 +21,11 @@ _CORPUS = os.environ.get("CORPUS") and os.path.abspath(os.environ["CORPUS"])
 
 
 def real_repository(name):
-    """The copy of a public repository in the folder `CORPUS`. Without one, the test is skipped."""
+    """The copy of a public repository in the folder `CORPUS`. Without one, the test is skipped.
+
+    Among them are yctrrr/airmosaic-ai, whose tools and methods are `airmosaic-registry`,
+    github/awesome-copilot and laolaoshiren/claude-code-skills-zh.
+    """
     if not _CORPUS:
         pytest.skip("CORPUS names no folder of real repositories")
     return Path(_CORPUS, name)

@@ -111,7 +111,7 @@ class Effect:
 
 @dataclass(frozen=True)
 class PowerPlace:
-    """Where a power comes from. A whole file has no line, and not every other is located."""
+    """Where a power comes from. It has no line if it is a whole file, or was not located."""
 
     file: str
     line: int | None = None

@@ -1,4 +1,4 @@
-"""What all documents of the JSON index share: how they are written, link and are extended.
+"""What all documents of the JSON index share: their encoding, links and extensions.
 
 Fields are written in the order in which they are declared, and one that has its default is left
 out. `formats/schemas/` publishes the same shapes, and a test holds the two together.

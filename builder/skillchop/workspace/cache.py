@@ -35,7 +35,7 @@ def open_cache(root: Path, pool: JobPool, future_id: str | None = None) -> None:
 
 
 def _declared_id(root: Path) -> str | None:
-    """Return a name that all clones of a catalog share. A wrong one costs only cache misses."""
+    """Return the catalog's id, without parsing YAML. A wrong one costs only cache misses."""
     for suffix in YAML_SUFFIXES:
         with suppress(OSError, ValueError, SkillchopError):
             path = root / (SITE + suffix)

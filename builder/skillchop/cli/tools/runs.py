@@ -77,9 +77,8 @@ def cancel(terminal: Terminal, run_id: str) -> Outcome:
 @action("runs.export")
 def export(terminal: Terminal, run_id: str, file: Path, **flags: bool) -> Outcome:
     """Write a run as an RO-Crate, to deposit with a paper."""
-    from skillchop.cli.tools import (
-        run_again,  # It would double the time of `runs show` and `runs wait`.
-    )
+    # It would double the time of `runs show` and `runs wait`.
+    from skillchop.cli.tools import run_again
 
     return run_again.export(terminal, run_id, file, **flags)
 
